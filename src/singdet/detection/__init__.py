@@ -1,0 +1,1 @@
+"""Running a trained model over audio. Nothing here needs the lab."""

@@ -1,0 +1,68 @@
+"""The short-time spectrum and the mel scale, with librosa's conventions, batched in float32."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from singdet.features import FeatureSet
+from singdet.timeline import SAMPLE_RATE, Array
+
+HANN, HAMMING = 0.5, 0.54
+
+
+@dataclass(frozen=True)
+class Spectral(FeatureSet):
+    """Frame `i` is centred on sample `i * hop_samples`; the audio is padded with silence."""
+
+    fft_samples: int = 2048
+    hop_samples: int = 512
+    taper: ClassVar[float] = HANN
+
+    def __post_init__(self) -> None:
+        if not 0 < self.hop_samples <= self.fft_samples or self.fft_samples % 2:
+            raise ValueError("fft_samples must be even, and hop_samples from 1 to fft_samples")
+
+    def magnitude(self, samples: Array) -> Array:
+        size = self.fft_samples
+        padded = np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [(size // 2, size // 2)])
+        frames = sliding_window_view(padded, size, axis=-1)[..., :: self.hop_samples, :]
+        return np.asarray(np.abs(scipy.fft.rfft(frames * _window(size, self.taper))))
+
+
+@dataclass(frozen=True)
+class MelSpectral(Spectral):
+    bands: int = 128
+    fmin_hz: float = 0.0
+    fmax_hz: float = SAMPLE_RATE / 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.bands <= self.fft_samples // 2:
+            raise ValueError("bands must be from 1 to half of fft_samples")
+        if not 0 <= self.fmin_hz < self.fmax_hz <= SAMPLE_RATE / 2:
+            raise ValueError(f"fmin_hz and fmax_hz must rise, within 0 to {SAMPLE_RATE // 2}")
+
+    def mel_power(self, samples: Array) -> Array:
+        filters = _mel_filters(self.fft_samples, self.bands, self.fmin_hz, self.fmax_hz)
+        return np.asarray(np.square(self.magnitude(samples)) @ filters)
+
+
+@cache
+def _window(size: int, taper: float) -> Array:
+    return (taper - (1 - taper) * np.cos(2 * np.pi * np.arange(size) / size)).astype(np.float32)
+
+
+@cache
+def _mel_filters(fft_samples: int, bands: int, fmin_hz: float, fmax_hz: float) -> Array:
+    """Triangles of equal area on Slaney's scale: linear up to 1 kHz (15 mel), then logarithmic."""
+    step = np.log(6.4) / 27
+    low, high = (f * 0.015 if f < 1000 else 15 + np.log(f / 1000) / step for f in (fmin_hz, fmax_hz))
+    mels = np.linspace(low, high, bands + 2)
+    hz = np.where(mels < 15, mels / 0.015, 1000 * np.exp((mels - 15) * step))
+    bins_hz = np.fft.rfftfreq(fft_samples, 1 / SAMPLE_RATE)
+    triangles = [np.interp(bins_hz, hz[i : i + 3], [0, 2 / (hz[i + 2] - hz[i]), 0]) for i in range(bands)]
+    return np.stack(triangles, axis=1).astype(np.float32)

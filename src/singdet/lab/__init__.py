@@ -1,0 +1,1 @@
+"""The research pipeline. It needs the `lab` extra."""

@@ -1,0 +1,222 @@
+"""params.yaml as typed settings. Every stage reads all of it, so a mistake is refused at once."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, field_validator, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from singdet import features as feature_sets
+from singdet.errors import SettingsError
+from singdet.lab import datasets, layout, methods, space
+from singdet.lab.methods import Network
+from singdet.lab.recipe import Recipe
+from singdet.lab.settings import Count, Name, Positive, Rate, Settings, Share, Train, Whole
+
+T = TypeVar("T")
+
+
+class Data(Settings):
+    name: Name
+    root: Path
+    reader: Name | None = None  # by default the reader of that name
+    valid: Rate = 0.15  # the shares of groups, in a corpus that has no official split
+    test: Share = 0.2
+    seed: Whole = 0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        datasets.find(self.reader or self.name)
+        return self
+
+
+class Ensemble(Settings):
+    kind: Literal["vote", "post"]
+    members: Annotated[list[Name], Field(min_length=2)]
+    soft: bool = False  # a vote that averages probabilities
+    fit_on: Literal["train", "holdout"] = "train"  # a post-classifier's approach 1, or 2
+    hidden_units: Whole = 0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind == "vote" and not self.soft and len(self.members) % 2 == 0:
+            raise ValueError("a majority needs an odd number of members; add one, or set soft: true")
+        return self
+
+    def member_runs(self) -> list[str]:
+        held_out = self.kind == "post" and self.fit_on == "holdout"
+        return [f"{member}_holdout" if held_out else member for member in self.members]
+
+
+class Holdout(Settings):
+    share: Annotated[Rate, Field(gt=0)] = 0.1
+    models: list[Name] = []
+
+
+class Search(Settings):
+    space: dict[str, Any] = {}  # narrows the method's own
+    known: dict[str, Any] = {}  # settings found before: tried second, or used as they are if trials is 0
+
+
+class Tune(Settings):
+    trials: Whole = 20
+    minutes: Positive | None = None
+    epoch_share: Positive = 0.4  # of train.epochs
+    models: dict[Name, Search] = {}
+
+
+class Export(Settings):
+    models: list[Name] = []
+
+
+class Compute(Settings):
+    """Where work runs. No stage lists these, so they stay out of dvc.lock."""
+
+    jobs: Count | None = None
+    scheduler: str | None = None
+    optuna_storage: str | None = None
+
+
+def _feature_set(settings: Any) -> dict[str, Any]:
+    options = TypeAdapter(dict[str, Any]).validate_python(settings)
+    found = TypeAdapter(feature_sets.find(str(options.pop("kind", None)))).validate_python(options)
+    return found.describe()
+
+
+def _network(settings: Any) -> Network:
+    return methods.parse(TypeAdapter(dict[str, Any]).validate_python(settings))
+
+
+class Config(Settings):
+    data: Data
+    corpora: dict[Name, Data] = {}
+    features: dict[Name, Annotated[dict[str, Any], BeforeValidator(_feature_set)]]
+    train: Train
+    models: dict[Name, Annotated[Network, BeforeValidator(_network)]]
+    fusion: dict[Name, dict[str, Any]] = {}
+    holdout: Holdout = Holdout()
+    ensembles: dict[Name, Ensemble] = {}
+    tune: Tune = Tune()
+    export: Export = Export()
+    compute: Compute = Compute()
+
+    @field_validator("corpora", mode="before")
+    @classmethod
+    def _named_by_key(cls, corpora: Any) -> Any:
+        entries = TypeAdapter(dict[str, dict[str, Any]]).validate_python(corpora)
+        return {name: {**entry, "name": name} for name, entry in entries.items()}
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        if taken := {layout.MAIN, self.data.name} & set(self.corpora):
+            raise ValueError(f"corpora.{taken.pop()}: that name is the main corpus's; choose another")
+        names = [*self.run_names(), *self.ensembles]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"{twice[0]} names two methods; rename one")
+        for name, network in self.models.items():
+            _require(f"models.{name}.features", network.feature_names(), "features", self.features)
+            _require(f"models.{name}.train_on", network.train_on, "corpora", self.corpora)
+        for name in self.fusion:
+            self._fused(name)
+        for name, ensemble in self.ensembles.items():
+            _require(
+                f"ensembles.{name}.members", ensemble.members, "the trained methods", self.scored_names()
+            )
+            if ensemble.member_runs() != ensemble.members:
+                _require(f"ensembles.{name}.members", ensemble.members, "holdout.models", self.holdout.models)
+        _require("holdout.models", self.holdout.models, "models", self.models)
+        _require("tune.models", self.tune.models, "models", self.models)
+        _require("export.models", self.export.models, "the methods", [*self.scored_names(), *self.ensembles])
+        return self
+
+    def corpus_folders(self) -> list[str]:
+        return [layout.MAIN, *self.corpora]
+
+    def scored_names(self) -> list[str]:
+        """The trained methods that have rows in the results."""
+        return [*self.models, *(f"{name}_tuned" for name in self.tune.models), *self.fusion]
+
+    def run_names(self) -> list[str]:
+        """Every folder in `layout.MODELS`."""
+        return [*self.scored_names(), *(f"{name}_holdout" for name in self.holdout.models)]
+
+    def recipe(self, name: str, network: Network | None = None, **changes: Any) -> Recipe:
+        """The recipe of an entry in `models` or `fusion`, or of another network under that name."""
+        network = network or (self._fused(name) if name in self.fusion else self.models[name])
+        used = {feature: self.features[feature] for feature in network.feature_names()}
+        train = self.train.model_copy(update={"epochs": network.epochs(self.train)})
+        return Recipe(**{"name": name, "network": network, "features": used, "train": train} | changes)
+
+    def changed(self, name: str, settings: dict[str, Any]) -> Network:
+        """An entry of `models` with some settings replaced."""
+        network = _validated(_network, self.models[name].model_dump() | settings, ("tune", "models", name))
+        _require(f"tune.models.{name}: features", network.feature_names(), "features", self.features)
+        return network
+
+    def space(self, name: str) -> space.Space:
+        """The method's search space, with what params.yaml narrows. Every extreme is checked."""
+        narrowed = self.tune.models[name].space if name in self.tune.models else {}
+        found = space.parse(self.models[name].space | narrowed, f"tune.models.{name}.space")
+        for setting, entry in found.items():
+            for value in space.extremes(entry):
+                self.changed(name, {setting: value})
+        return found
+
+    def _fused(self, name: str) -> Network:
+        names = self.fusion[name].get("members")
+        if not isinstance(names, list) or len(set(map(str, names))) != 3 or len(names) != 3:
+            raise SettingsError(f"fusion.{name}.members: should name three different models")
+        _require(f"fusion.{name}.members", names, "models", self.models)
+        if dense := [member for member in names if self.models[member].window().dense]:
+            raise SettingsError(f"fusion.{name}.members: {dense[0]} is not a clip network")
+        members = {member: self.models[member].model_dump(mode="json") for member in names}
+        return _validated(
+            _network, self.fusion[name] | {"method": "fusion", "members": members}, ("fusion", name)
+        )
+
+
+def _require(key: str, names: Any, where: str, known: Any) -> None:
+    for name in names:
+        if name not in list(known):
+            raise SettingsError(f"{key}: {name!r} is not among {where} ({', '.join(known) or 'none'})")
+
+
+def _validated(parse: Callable[[Any], T], value: Any, prefix: tuple[str, ...] = ()) -> T:
+    try:
+        return parse(value)
+    except ValidationError as error:
+        raise SettingsError("; ".join(_explain(problem, prefix) for problem in error.errors())) from None
+
+
+def _explain(problem: Any, prefix: tuple[str, ...]) -> str:
+    key = ".".join(map(str, (*prefix, *problem["loc"])))
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{key}: no such setting; check its spelling"
+    message = problem["msg"].removeprefix("Value error, ")
+    # Addresses under `compute` can hold passwords.
+    shown = isinstance(problem["input"], str | int | float) and not key.startswith("compute")
+    return (f"{key}: " if key else "") + message + (f", not {problem['input']!r}" if shown else "")
+
+
+def load(path: Path = layout.PARAMS) -> Config:
+    try:
+        content = YAML(typ="safe", pure=True).load(path.read_bytes())
+        config = _validated(Config.model_validate, content)
+        for name, search in config.tune.models.items():
+            config.changed(name, search.known)
+            config.space(name)
+    except FileNotFoundError:
+        raise SettingsError(
+            f"no {path} here; run this in a project, or make one with `singdet init DIR`"
+        ) from None
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        raise SettingsError(f"{path} line {line}: {error.problem}") from None
+    except (SettingsError, YAMLError) as error:
+        raise SettingsError(f"{path}: {error}") from None
+    variables = {"scheduler": "DASK_SCHEDULER_ADDRESS", "optuna_storage": "OPTUNA_STORAGE"}
+    overrides = {key: os.environ[name] for key, name in variables.items() if os.environ.get(name)}
+    return config.model_copy(update={"compute": config.compute.model_copy(update=overrides)})

@@ -1,0 +1,35 @@
+"""Corpus readers, one a file. Each has `read(root) -> Listing`, `CREDIT` and `SYNTHETIC`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import ModuleType
+
+from singdet import plugins
+from singdet.timeline import Array, Segments
+
+SPLITS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    samples: Array
+    vocals: Segments
+    voice: Array | None = None  # the vocal stem, where the corpus has one
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    group: str  # tracks of one group, such as a singer, never fall on both sides of a split
+    load: Callable[[], Recording]
+    split: str | None = None  # None where the corpus has no official split
+
+
+@dataclass(frozen=True)
+class Listing:
+    tracks: list[Track]
+    missing: list[str] = field(default_factory=list)  # listed by the corpus, but without audio
+
+
+def find(name: str) -> ModuleType:
+    return plugins.load(__name__, name)

@@ -1,0 +1,40 @@
+"""Where a project keeps its files. Stages run in the project's folder."""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+CORPORA = Path("build/corpora")
+FEATURES = Path("build/features")
+MODELS = Path("build/models")
+SEARCHES = Path("build/searches")
+ENSEMBLES = Path("build/ensembles")
+BUNDLES = Path("build/bundles")
+REPORTS = Path("reports")
+MAIN = "main"  # the folder, in CORPORA, of the corpus that `data` names
+MODEL = "model.keras"
+BEST = "best.json"  # the settings that a search chose
+STOP = "stop"  # a file of this name in its folder prunes a trial
+
+
+def home() -> Path:
+    """The project's real folder, which `dvc exp run --temp` leaves for a copy."""
+    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
+
+
+def work() -> Path:
+    """Checkpoints. They lie outside the stages' outputs, which DVC deletes before each run."""
+    return Path(".singdet/work")
+
+
+def prune(folder: Path, keep: Collection[str]) -> None:
+    """Remove the outputs of stages that no longer exist.
+
+    Other stages depend on the whole folder, so a leftover would give it a hash that no one who
+    pulls the project can reproduce.
+    """
+    for path in folder.glob("*/"):
+        if path.name not in keep:
+            shutil.rmtree(path)

@@ -1,0 +1,63 @@
+"""The network behind `singdet detect`: a small CNN on log mels, then gated convolutions over time.
+
+It gives an output every four frames. Its reach is finite, about 4 s back and 2 s ahead, so a
+stream, a chunk and a whole song get the same answer. Independence from level comes from the
+`logmel` features.
+"""
+
+from typing import Literal
+
+from singdet.detection.sliding import Window
+from singdet.lab.methods import Network, Tensor
+from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.settings import Amount, Count, Positive, Rate, Train
+
+FRAME_SAMPLES = 320
+HOP_SAMPLES = 4 * FRAME_SAMPLES
+FRONT_HOPS = 10  # the reach of the features' level and the two-dimensional convolutions
+DILATIONS = (1, 2, 4, 8)
+PAST_DILATION = 12  # one more layer, which looks only backwards
+
+
+class Fast(Network):
+    paper = "singdet"
+
+    dropout: Rate = 0.1
+    optimizer: Literal["adadelta", "adam"] = "adam"
+    learning_rate: Positive = 2.0
+    schedule: Literal["constant", "cosine"] = "cosine"
+    weight_decay: Amount = 0.05
+    batch_size: Count | None = 16
+    channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 32, 64, 64)
+    units: Count = 96
+    excerpt_hops: Count = 72
+
+    def window(self) -> Window:
+        ahead = FRONT_HOPS + sum(DILATIONS)
+        return Window(HOP_SAMPLES, (ahead + 2 * PAST_DILATION) * HOP_SAMPLES, ahead * HOP_SAMPLES, dense=True)
+
+    def excerpt_samples(self) -> int:
+        return self.excerpt_hops * HOP_SAMPLES
+
+    def build(self, plane: Tensor, train: Train) -> Tensor:
+        from keras import layers, ops
+
+        def normalised(x: Tensor) -> Tensor:
+            return layers.ReLU()(layers.BatchNormalization(momentum=0.95, synchronized=True)(x))
+
+        # Centred frames number one more than the hops; the first pool drops the odd one.
+        x = layers.Conv2D(self.channels[0], (3, 5), strides=(1, 2), padding="same", activation="relu")(
+            ops.expand_dims(plane, -1)
+        )
+        for width, pool in zip(self.channels[1:], [(2, 2), (2, 2), None, (1, 4)], strict=True):
+            x = layers.Conv2D(width, 3, padding="same", use_bias=False)(x)
+            x = normalised(layers.MaxPooling2D(pool)(x) if pool else x)
+        x = layers.Reshape((-1, x.shape[2] * x.shape[3]))(x)
+        x = normalised(layers.Dense(self.units, use_bias=False)(dropout(x, self.dropout)))
+        for dilation in (*DILATIONS, PAST_DILATION):
+            padding = "causal" if dilation == PAST_DILATION else "same"
+            y = layers.Conv1D(2 * self.units, 3, dilation_rate=dilation, padding=padding)(
+                dropout(x, self.dropout)
+            )
+            x = x + ops.tanh(y[..., : self.units]) * ops.sigmoid(y[..., self.units :])
+        return classify(dropout(x, self.dropout))

@@ -1,0 +1,46 @@
+"""Everything that decides what the trials of one method learn."""
+
+import zlib
+from typing import Any
+
+from pydantic import SerializeAsAny, field_validator
+
+from singdet import features
+from singdet.lab import methods
+from singdet.lab.corpus import Corpus, Song
+from singdet.lab.settings import Settings, Train
+from singdet.lab.splits import draw_groups
+
+
+class Recipe(Settings):
+    name: str
+    network: SerializeAsAny[methods.Network]
+    features: dict[str, dict[str, Any]]
+    train: Train
+    holdout: float = 0  # the share of the training songs that is kept for a post-classifier
+    blind: bool = False  # a search trial, which never touches the test songs
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _by_method(cls, value: Any) -> Any:
+        return methods.parse(value) if isinstance(value, dict) else value
+
+    def feature_sets(self) -> dict[str, features.FeatureSet]:
+        return {name: features.restore(description) for name, description in self.features.items()}
+
+    def trial_numbers(self) -> range:
+        """The paper's protocol adds a last trial that leaves valid unseen, to choose thresholds."""
+        return range(self.train.trials + (self.train.protocol == "paper"))
+
+    def follows_paper(self, trial: int) -> bool:
+        """Whether this trial trains on valid too and picks its epoch on test."""
+        return self.train.protocol == "paper" and trial < self.train.trials
+
+    def seed(self, trial: int) -> int:
+        return zlib.crc32(f"{self.train.seed} {self.name} {trial}".encode()) >> 1
+
+    def divide(self, corpus: Corpus, trial: int) -> tuple[list[Song], list[Song]]:
+        """The songs to train on and those held out. All methods hold out the same in one trial."""
+        songs = corpus.songs_in("train", "valid") if self.follows_paper(trial) else corpus.songs_in("train")
+        held = draw_groups((s.group for s in songs), self.holdout, seed=self.train.seed + trial)
+        return [s for s in songs if s.group not in held], [s for s in songs if s.group in held]

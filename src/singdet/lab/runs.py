@@ -1,0 +1,100 @@
+"""All the trials of one recipe: their identity, and training them side by side."""
+
+import shutil
+import sys
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from singdet.lab import layout, progress, provenance, tracking
+from singdet.lab.config import Config
+from singdet.lab.corpus import Corpus
+from singdet.lab.jobs import Pool
+from singdet.lab.recipe import Recipe
+from singdet.lab.records import Run, Trial, trials_in
+
+TRAINER = "singdet.lab.training.fit"
+
+
+def describe(config: Config, recipe: Recipe, kind: Any, *identity: Any) -> Run:
+    """The record of a run. Its key covers the recipe, the data, the code and any further `identity`."""
+    network = recipe.network
+    corpora = {name: Corpus(layout.CORPORA / name) for name in config.corpus_folders()}
+    learned = [corpora[name] for name in (layout.MAIN, *network.train_on)]
+    modules = [
+        TRAINER,
+        "singdet.lab.stages.train",
+        type(network).__module__,
+        *(f"singdet.features.{f['kind']}" for f in recipe.features.values()),
+    ]
+    settings = recipe.model_dump(mode="json")
+    data = [(corpus.name, corpus.hash) for corpus in (learned if recipe.blind else corpora.values())]
+    return Run(
+        name=recipe.name,
+        kind=kind,
+        key=provenance.digest(
+            settings, data, provenance.code_hash(modules, ["keras", "tensorflow"]), identity
+        ),
+        settings=settings,
+        trials=recipe.train.trials,
+        epochs=recipe.train.epochs,
+        protocol=recipe.train.protocol,
+        train_data="+".join(corpus.name for corpus in learned),
+        data_hash=provenance.digest([corpus.hash for corpus in learned]),
+        synthetic=learned[0].synthetic,
+        commit=provenance.commit(),
+    )
+
+
+def work_folder(run: Run) -> Path:
+    """Where this very run, and no other, keeps its checkpoints."""
+    folder = layout.work() / f"{run.name}-{run.key}"
+    if not (folder / Run.file).exists():
+        run.save(folder)
+    return folder
+
+
+def submit(pool: Pool, config: Config, recipe: Recipe, number: int, folder: Path) -> Future[Any]:
+    if not (folder / str(number) / Trial.file).exists():
+        Trial(number=number, seed=recipe.seed(number)).save(folder / str(number))
+    job = {"recipe": recipe.model_dump(mode="json"), "corpora": config.corpus_folders()}
+    return pool.submit(f"{TRAINER}:run_trial", **job, folder=str(folder / str(number)))
+
+
+def train(config: Config, recipe: Recipe, *, members: list[str] | None = None) -> None:
+    """Train every trial, or what is left of it, into `layout.MODELS`. `members` are runs that it starts from."""
+    layout.prune(layout.MODELS, config.run_names())
+    parents = [layout.MODELS / member for member in members or []]
+    run = describe(
+        config, recipe, "holdout" if recipe.holdout else "model", [Run.load(p).key for p in parents]
+    )
+    folder, numbers = work_folder(run), recipe.trial_numbers()
+    for parent in parents:
+        for trial in trials_in(parent):
+            if trial.status != "ok":
+                reason = f"its member {parent.name} diverged"
+                Trial(
+                    number=trial.number, seed=recipe.seed(trial.number), status="diverged", reason=reason
+                ).save(folder / str(trial.number))
+    pool = Pool(len(numbers), limit=config.compute.jobs, scheduler=config.compute.scheduler, on_gpu=True)
+    with pool, progress.meter(run.name, len(numbers) * run.epochs, "epochs") as update:
+        futures = [submit(pool, config, recipe, number, folder) for number in numbers]
+        with tracking.following(folder) as publish:
+
+            def tick() -> None:
+                update(
+                    sum(len(t.history) if t.status == "running" else run.epochs for t in trials_in(folder))
+                )
+                publish()
+
+            progress.gather(futures, tick)
+    shutil.rmtree(layout.MODELS / run.name, ignore_errors=True)
+    shutil.copytree(folder, layout.MODELS / run.name, ignore=shutil.ignore_patterns("*.lock", ".*"))
+    for trial in trials_in(folder):
+        outcome = f"diverged: {trial.reason}"
+        if trial.status == "ok":
+            outcome = f"epoch {trial.chosen_epoch}, valid {trial.scores['valid_accuracy']:.1%}, test {trial.scores['accuracy']:.1%}"
+        print(
+            f"{run.name} trial {trial.number}{' (synthetic data)' * run.synthetic}: {outcome}",
+            file=sys.stderr,
+        )

@@ -1,0 +1,47 @@
+"""The typed settings that decide what a trial learns. `config` reads them from params.yaml."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+Number = BeforeValidator(_not_boolean)
+Count = Annotated[int, Field(ge=1), Number]
+Whole = Annotated[int, Field(ge=0), Number]
+Positive = Annotated[float, Field(gt=0), Number]
+Amount = Annotated[float, Field(ge=0), Number]
+Share = Annotated[float, Field(ge=0, le=1), Number]
+Rate = Annotated[float, Field(ge=0, lt=1), Number]
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Train(Settings):
+    trials: Count = 2
+    epochs: Count = 25
+    batch_size: Count = 64
+    seed: Whole = 0
+    protocol: Literal["valid", "paper"] = "valid"
+    dropout_after: Literal["pools", "layers"] = "pools"
+    average_epochs: Amount = 1.0
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+class Augment(Settings):
+    """Changes to training audio. `true` in params.yaml stands for these defaults."""
+
+    speed: Rate = 0.25  # pitch and tempo together, up or down by this share
+    filter_db: Amount = 10.0
+    gain_db: Amount = 6.0
+    mix: Share = 0.5  # how often an excerpt without vocals is added
+    remix: Share = 0.8  # how often a vocal stem is put over another song's accompaniment
+    noise: Share = 0.1

@@ -1,0 +1,103 @@
+"""Decode a corpus to mono 16 kHz, read its labels, and settle its splits."""
+
+import hashlib
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from singdet.errors import SingdetError
+from singdet.files import write_document
+from singdet.lab import datasets, layout, progress
+from singdet.lab.config import Config
+from singdet.lab.corpus import MANIFEST, Corpus, audio_path
+from singdet.lab.jobs import Pool
+from singdet.lab.provenance import digest
+from singdet.lab.splits import assign_splits
+
+
+def main(config: Config, name: str = layout.MAIN) -> None:
+    data = config.data if name == layout.MAIN else config.corpora[name]
+    layout.prune(layout.CORPORA, config.corpus_folders())
+    reader_name = data.reader or data.name
+    reader = datasets.find(reader_name)
+    listing = reader.read(data.root)
+    tracks = listing.tracks
+    if not tracks:
+        raise SingdetError(f"{data.root}: the {reader_name} reader finds no tracks there; check the root")
+    folder = layout.CORPORA / name
+    audio_path(folder, 0).parent.mkdir(parents=True, exist_ok=True)
+    pool = Pool(len(tracks), limit=config.compute.jobs, scheduler=config.compute.scheduler)
+    with pool, progress.meter(f"decode {data.name}", len(tracks), "tracks") as update:
+        where = {"reader": reader_name, "root": str(data.root), "folder": str(folder)}
+        futures = [
+            pool.submit(f"{__name__}:prepare", **where, first=n, step=pool.slots) for n in range(pool.slots)
+        ]
+        shares = progress.gather(futures, lambda: update(sum(1 for _ in folder.glob("audio/*[0-9].npy"))))
+    prepared = [shares[n % pool.slots][n // pool.slots] for n in range(len(tracks))]
+    if problems := [entry["problem"] for entry in prepared if "problem" in entry]:
+        raise SingdetError(
+            "\n  ".join([f"{len(problems)} of {data.name}'s tracks cannot be used:", *problems])
+        )
+    drawn = assign_splits(
+        (t.group for t in tracks if not t.split), valid=data.valid, test=data.test, seed=data.seed
+    )
+    entries = [
+        {"name": track.name, "group": track.group, "split": track.split or drawn[track.group], **entry}
+        for track, entry in zip(tracks, prepared, strict=True)
+    ]
+    about = {
+        "name": data.name,
+        "credit": reader.CREDIT,
+        "synthetic": reader.SYNTHETIC,
+        "missing": listing.missing,
+    }
+    write_document(folder / MANIFEST, about | {"hash": digest(entries), "tracks": entries})
+    _summarise(Corpus(folder))
+
+
+def prepare(reader: str, root: str, folder: str, first: int, step: int) -> list[dict[str, Any]]:
+    """The job: store every `step`th track, and describe it or say what is wrong with it."""
+    entries: list[dict[str, Any]] = []
+    for number, track in list(enumerate(datasets.find(reader).read(Path(root)).tracks))[first::step]:
+        try:
+            recording = track.load()
+        except (SingdetError, OSError) as error:
+            entries.append({"problem": str(error)})
+            continue
+        samples = np.ascontiguousarray(recording.samples, np.float32)
+        np.save(audio_path(Path(folder), number), samples)
+        if recording.voice is not None:
+            np.save(audio_path(Path(folder), number, voice=True), recording.voice.astype(np.float32))
+        entries.append(
+            {
+                "duration_s": recording.vocals.duration_s,
+                "vocals": recording.vocals.spans,
+                "has_voice": recording.voice is not None,
+                "audio_hash": hashlib.sha256(samples.data).hexdigest()[:16],
+            }
+        )
+    return entries
+
+
+def _summarise(corpus: Corpus) -> None:
+    for split in datasets.SPLITS:
+        songs = corpus.songs_in(split)
+        vocal = corpus.truth(corpus.clips_of(songs))
+        print(
+            f"{corpus.name} {split}: {len(songs)} tracks, {len(vocal)} clips ({vocal.sum()} vocal)",
+            file=sys.stderr,
+        )
+        if corpus.folder.name == layout.MAIN and not (
+            len(vocal) if split != "train" else 0 < vocal.sum() < len(vocal)
+        ):
+            needed = "clips of both classes" if split == "train" else "clips"
+            raise SingdetError(
+                f"{corpus.name}: the {split} split needs {needed}, each 2 s within one labelled segment; add tracks"
+            )
+    if corpus.missing:
+        print(
+            f"{corpus.name}: {len(corpus.missing)} listed tracks have no audio; the report names them",
+            file=sys.stderr,
+        )

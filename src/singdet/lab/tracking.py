@@ -1,0 +1,301 @@
+"""MLflow as a view of the run folders. Publishing a folder twice adds nothing.
+
+One function serves live curves, resumed runs and runs that arrived by `dvc pull`, and workers
+never need to reach MLflow.
+"""
+
+import logging
+import os
+import socket
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import psutil
+from filelock import FileLock
+
+from singdet.errors import SingdetError, without_credentials
+from singdet.lab import layout
+from singdet.lab.records import Run, Trial, trials_in
+
+QUIET = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # the address can hold a password
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+}
+KEY, PROCESS = "singdet.key", "singdet.process"
+SUMMARISED = ("accuracy", "f1", "vocal_missed", "false_vocal", "valid_accuracy", "frame_accuracy")
+Scores = dict[int, dict[str, float]]  # by trial
+
+
+def address() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{(layout.home() / 'mlflow.db').as_posix()}"
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn any failure of MLflow, whose stores raise errors of many kinds, into a safe message."""
+    try:
+        yield
+    except SingdetError:
+        raise
+    except Exception as error:
+        raise SingdetError(without_credentials(f"MLflow at {address()} failed: {error}", address())) from None
+
+
+@contextmanager
+def following(folder: Path) -> Iterator[Callable[[], None]]:
+    """Yield a function that publishes what is new in a running run's folder.
+
+    Training goes on if MLflow fails; the `track` stage fills in what was missed.
+    """
+    tracker: Tracker | None = None
+    failed = False
+
+    def publish(*, stopped: bool = False) -> None:
+        nonlocal tracker, failed
+        if failed:
+            return
+        try:
+            with explained():
+                tracker = tracker or Tracker()
+                tracker.publish(folder, live=True, stopped=stopped)
+        except SingdetError as error:
+            failed = True
+            print(f"warning: {error}; training goes on without it", file=sys.stderr)
+
+    try:
+        yield publish
+    except BaseException:
+        publish(stopped=True)
+        raise
+    if tracker and not failed:
+        with explained():
+            tracker.publish(folder)
+
+
+class Tracker:
+    def __init__(self) -> None:
+        for name, value in QUIET.items():
+            os.environ.setdefault(name, value)
+        from mlflow import MlflowClient
+
+        logging.getLogger("mlflow").setLevel(logging.ERROR)
+        self._is_local = not os.environ.get("MLFLOW_TRACKING_URI")
+        self._artifacts = layout.home() / "mlruns"
+        self._lock = FileLock(layout.home() / ".singdet/mlflow.lock")
+        self._seen: dict[str, Any] = {}
+        with self._lock:  # processes that create the database together crash
+            self.client = MlflowClient(address(), address())
+            experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
+            if self._is_local:
+                self._mend_paths()
+        for run in self.client.search_runs(experiments, "attributes.status = 'RUNNING'"):
+            host, _, pid = run.data.tags.get(PROCESS, "").rpartition(":")
+            if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def publish(
+        self, folder: Path, *, more: Scores | None = None, live: bool = False, stopped: bool = False
+    ) -> str:
+        """Bring a run's parent and children up to date, with `more` scores; return the parent's id."""
+        run, trials = Run.load(folder), trials_in(folder)
+        scores = {t.number: t.scores | (more or {}).get(t.number, {}) for t in trials}
+        unfinished = "KILLED" if stopped else "RUNNING"
+        name = f"{run.name} search" if run.kind == "search" else run.name
+        summary = {} if live else _summary(run, trials, scores)
+        parent = self._sync(run, run.key, name, {}, {}, [], summary, unfinished if live else "FINISHED")
+        for trial in trials:
+            tags = {"mlflow.parentRunId": parent, "status": trial.status, "trial": str(trial.number)}
+            tags |= {"reason": trial.reason} if trial.reason else {}
+            label = f"{name} #{trial.number}"
+            if run.kind == "search":
+                tags["optuna_trial"] = str(trial.number)
+            elif trial.number >= run.trials:
+                label = f"{name} (chooses thresholds)"
+            final = {} if trial.status == "running" else _final_scores(trial, scores[trial.number])
+            status = {"running": unfinished, "diverged": "FAILED", "failed": "FAILED"}.get(
+                trial.status, "FINISHED"
+            )
+            facts = {"seed": trial.seed, **trial.facts}
+            self._sync(run, f"{run.key}/{trial.number}", label, tags, facts, trial.history, final, status)
+        return parent
+
+    def register(self, bundle: Path, name: str, key: str, run_id: str) -> None:
+        """Make a bundle the `champion` version of the registered model `name`, once."""
+        import mlflow
+
+        from singdet.lab import serving
+
+        versions = self.client.search_model_versions(f"name = '{name}'")
+        version = next((v for v in versions if v.tags.get(KEY) == key), None)
+        if not version:
+            if not self.client.search_registered_models(f"name = '{name}'"):
+                self.client.create_registered_model(name)
+            with serving.packaged(mlflow, bundle) as folder:
+                self.client.log_artifacts(run_id, str(folder), f"bundle-{key}")
+            source = f"{self.client.get_run(run_id).info.artifact_uri}/bundle-{key}"
+            version = self.client.create_model_version(name, source, run_id, tags={KEY: key})
+        self.client.set_registered_model_alias(name, "champion", version.version)
+
+    def _sync(
+        self,
+        run: Run,
+        key: str,
+        name: str,
+        tags: dict[str, str],
+        facts: dict[str, Any],
+        history: list[dict[str, float]],
+        scores: dict[str, float],
+        status: str,
+    ) -> str:
+        from mlflow.entities import Metric, Param, RunTag
+
+        state = len(history), len(facts), scores, status
+        if key in self._seen and self._seen[key][1] == state:
+            return str(self._seen[key][0])
+        found = self._find(run, key, name, tags)
+        run_id = str(found.info.run_id)
+        self._seen[key] = run_id, state
+        if found.info.lifecycle_stage == "deleted":  # by its user, so it stays deleted
+            return run_id
+        now = round(time.time() * 1000)
+        logged = len(self.client.get_metric_history(run_id, "valid_accuracy")) if history else 0
+        metrics = [
+            Metric("epoch_seconds" if metric == "seconds" else metric, value, now, epoch)
+            for epoch, row in enumerate(history[logged:], start=logged + 1)
+            for metric, value in row.items()
+        ]
+        metrics += [
+            Metric(metric, value, now, 0)
+            for metric, value in scores.items()
+            if found.data.metrics.get(metric) != value
+        ]
+        params = [Param(k, str(v)) for k, v in _parameters(run, facts).items() if k not in found.data.params]
+        tags = tags | ({PROCESS: f"{socket.gethostname()}:{os.getpid()}"} if status == "RUNNING" else {})
+        self.client.log_batch(
+            run_id,
+            metrics,
+            params,
+            [RunTag(*tag) for tag in tags.items() if tag not in found.data.tags.items()],
+        )
+        if status != found.info.status:
+            if status == "RUNNING":
+                self.client.update_run(run_id, status)
+            else:
+                self.client.set_terminated(run_id, status)
+        return run_id
+
+    def _find(self, run: Run, key: str, name: str, tags: dict[str, str]) -> Any:
+        from mlflow.entities import ViewType
+
+        if key in self._seen:
+            return self.client.get_run(self._seen[key][0])
+        with self._lock:
+            experiment = self._experiment(run)
+            if found := self.client.search_runs([experiment], f"tags.`{KEY}` = '{key}'", ViewType.ALL):
+                return found[0]
+            about = {
+                KEY: key,
+                "method": run.name,
+                "kind": run.kind,
+                "data_hash": run.data_hash,
+                "synthetic": str(run.synthetic).lower(),
+                "mlflow.source.name": "dvc.yaml",
+                "mlflow.source.git.commit": run.commit,
+                "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
+                PROCESS: f"{socket.gethostname()}:{os.getpid()}",
+            }
+            return self.client.create_run(
+                experiment, tags={k: v for k, v in about.items() if v} | tags, run_name=name
+            )
+
+    def _experiment(self, run: Run) -> str:
+        """One for each main corpus."""
+        corpus = run.train_data.partition("+")[0]
+        name = f"{corpus} (synthetic)" if run.synthetic else corpus
+        if experiment := self.client.get_experiment_by_name(name):
+            if experiment.lifecycle_stage == "deleted":
+                raise SingdetError(
+                    f"MLflow's experiment {name!r} is deleted; restore it, or purge it with `mlflow gc`"
+                )
+            return str(experiment.experiment_id)
+        location = (self._artifacts / corpus).as_uri() if self._is_local else None
+        # Without this tag the UI opens on its pages for language models.
+        return str(
+            self.client.create_experiment(
+                name, location, {"mlflow.experimentKind": "custom_model_development"}
+            )
+        )
+
+    def _mend_paths(self) -> None:
+        """MLflow stores absolute paths, which break when the project's folder moves."""
+        columns = [
+            ("experiments", "artifact_location"),
+            ("runs", "artifact_uri"),
+            ("model_versions", "source"),
+            ("model_versions", "storage_location"),
+        ]
+        new = self._artifacts.as_uri() + "/"
+        with closing(sqlite3.connect(layout.home() / "mlflow.db", timeout=60)) as database, database:
+            locations = [row[0] for row in database.execute("SELECT artifact_location FROM experiments")]
+            roots = {
+                place.rpartition("/")[0] + "/" for place in locations if place.startswith(("file:", "/"))
+            }
+            for old in (root for root in roots if root.endswith("/mlruns/") and root != new):
+                for table, column in columns:
+                    database.execute(
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) WHERE instr({column}, :old) = 1",
+                        {"old": old, "new": new},
+                    )
+
+
+def _parameters(run: Run, facts: dict[str, Any]) -> dict[str, Any]:
+    """Flat names, as short as they can be without clashing."""
+    settings = dict(run.settings)
+    network = dict(settings.pop("network", {})) | facts.get("settings", {})
+    if "members" in network:
+        network["members"] = list(network["members"])
+    train = {f"train.{name}": value for name, value in settings.pop("train", {}).items()}
+    planes = {
+        f"features.{name}.{k}": v
+        for name, plane in settings.pop("features", {}).items()
+        for k, v in plane.items()
+    }
+    everything = settings | network | train | planes | facts | {"data": run.train_data}
+    return {
+        k: v for k, v in everything.items() if k not in ("name", "blind", "settings") and v not in (None, {})
+    }
+
+
+def _final_scores(trial: Trial, scores: dict[str, float]) -> dict[str, float]:
+    if not trial.history:
+        return scores
+    final = {
+        "chosen_valid_accuracy" if name == "valid_accuracy" else name: value for name, value in scores.items()
+    }
+    if "accuracy" not in scores:  # a search trial: every figure is a validation figure, and says so
+        final = {name.replace("chosen_valid", "valid_best"): value for name, value in final.items()}
+    return final | {"chosen_epoch": trial.chosen_epoch, "train_seconds": trial.seconds}
+
+
+def _summary(run: Run, trials: list[Trial], scores: Scores) -> dict[str, float]:
+    if run.kind == "search":
+        best = max((scores[t.number]["valid_accuracy"] for t in trials if t.status == "ok"), default=0)
+        counts = {
+            f"trials_{status}": sum(t.status == status for t in trials)
+            for status in ("ok", "pruned", "diverged", "failed")
+        }
+        return {"valid_best_accuracy": best, **counts}
+    scored = trials[: run.trials]
+    table = pd.DataFrame([scores[t.number] for t in scored if t.status == "ok"]).filter(SUMMARISED)
+    summary = {f"{name}_mean": table[name].mean() for name in table} | {
+        f"{name}_std": table[name].std() for name in table
+    }
+    counts = {f"trials_{status}": sum(t.status == status for t in scored) for status in ("ok", "diverged")}
+    return {name: float(value) for name, value in summary.items() if pd.notna(value)} | counts

@@ -1,0 +1,1 @@
+"""Label files: reading and writing them, one format a file."""
