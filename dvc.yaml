@@ -10,12 +10,14 @@ stages:
     deps:
       - ${data.root}
       - ${src}/audio.py
+      - ${src}/damage.py
       - ${src}/detection/sliding.py
       - ${src}/features/__init__.py
       - ${src}/files.py
       - ${src}/lab/config.py
       - ${src}/lab/corpus.py
       - ${src}/lab/datasets
+      - ${src}/lab/draws.py
       - ${src}/lab/layout.py
       - ${src}/lab/methods/__init__.py
       - ${src}/lab/provenance.py
@@ -23,6 +25,7 @@ stages:
       - ${src}/lab/settings.py
       - ${src}/lab/space.py
       - ${src}/lab/splits.py
+      - ${src}/text.py
       - ${src}/lab/stages/preprocess.py
       - ${src}/labels
       - ${src}/plugins.py
@@ -37,12 +40,14 @@ stages:
       deps:
         - ${item.root}
         - ${src}/audio.py
+        - ${src}/damage.py
         - ${src}/detection/sliding.py
         - ${src}/features/__init__.py
         - ${src}/files.py
         - ${src}/lab/config.py
         - ${src}/lab/corpus.py
         - ${src}/lab/datasets
+        - ${src}/lab/draws.py
         - ${src}/lab/layout.py
         - ${src}/lab/methods/__init__.py
         - ${src}/lab/provenance.py
@@ -50,6 +55,7 @@ stages:
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
         - ${src}/lab/splits.py
+        - ${src}/text.py
         - ${src}/lab/stages/preprocess.py
         - ${src}/labels
         - ${src}/plugins.py
@@ -71,13 +77,13 @@ stages:
         - ${src}/lab/config.py
         - ${src}/lab/corpus.py
         - ${src}/lab/datasets/__init__.py
+        - ${src}/lab/draws.py
         - ${src}/lab/layout.py
         - ${src}/lab/methods/__init__.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
-        - ${src}/lab/splits.py
         - ${src}/lab/stages/features.py
         - ${src}/lab/store.py
         - ${src}/plugins.py
@@ -98,6 +104,7 @@ stages:
         - ${src}/lab/config.py
         - ${src}/lab/corpus.py
         - ${src}/lab/datasets/__init__.py
+        - ${src}/lab/draws.py
         - ${src}/lab/layout.py
         - ${src}/lab/methods/${item.method}.py
         - ${src}/lab/methods/__init__.py
@@ -109,7 +116,6 @@ stages:
         - ${src}/lab/runs.py
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
-        - ${src}/lab/splits.py
         - ${src}/lab/stages/train.py
         - ${src}/lab/store.py
         - ${src}/lab/training
@@ -156,3 +162,109 @@ stages:
       cmd: python ${src}/lab/stages train ${key} tuned
       deps: [build/features, "build/models/${key}", "build/searches/${key}/best.json"]
       outs: ["build/models/${key}_tuned"]
+
+  cross:
+    matrix:
+      model: ${cross.models}
+      corpus: ${cross.corpora}
+    cmd: python ${src}/lab/stages train ${item.model} on ${item.corpus}
+    deps: ["build/models/${item.model}"]
+    outs: ["build/models/${item.model}_on_${item.corpus}"]
+
+  ensembles:
+    cmd: python ${src}/lab/stages ensembles
+    params: [ensembles]
+    deps:
+      - build/models
+      - ${src}/lab/ensembles.py
+      - ${src}/lab/stages/ensembles.py
+    outs: [build/ensembles]
+
+  evaluate:
+    cmd: python ${src}/lab/stages evaluate
+    params: [models, fusion, tune.models, cross]
+    deps:
+      - build/ensembles
+      - build/models
+      - ${src}/detection/smoothing.py
+      - ${src}/lab/comparison.py
+      - ${src}/lab/evaluation.py
+      - ${src}/lab/results.py
+      - ${src}/lab/stages/evaluate.py
+    outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves.csv]
+    metrics: [reports/metrics.json]
+
+  stress:
+    cmd: python ${src}/lab/stages stress
+    params: [stress]
+    deps:
+      - build/ensembles
+      - build/evaluation
+      - build/models
+      - reports/results.csv
+      - ${src}/detection/smoothing.py
+      - ${src}/lab/ensembles.py
+      - ${src}/lab/results.py
+      - ${src}/lab/stages/stress.py
+      - ${src}/lab/stress.py
+    outs: [reports/stress.csv]
+
+  export:
+    foreach: ${export.models}
+    do:
+      cmd: python ${src}/lab/stages export ${item}
+      deps:
+        - build/ensembles
+        - build/evaluation
+        - build/models
+        - reports/results.csv
+        - ${src}/audio.py
+        - ${src}/damage.py
+        - ${src}/detection/bundle.py
+        - ${src}/detection/detector.py
+        - ${src}/detection/smoothing.py
+        - ${src}/lab/evaluation.py
+        - ${src}/lab/onnx_export.py
+        - ${src}/lab/results.py
+        - ${src}/lab/stages/export.py
+      outs: ["build/bundles/${item}"]
+
+  report:
+    cmd: python ${src}/lab/stages report
+    deps:
+      - params.yaml  # whole, so that a misspelt section is noticed
+      - build/ensembles
+      - build/evaluation
+      - build/models
+      - reports/results.csv
+      - reports/stress.csv
+      - ${src}/detection/smoothing.py
+      - ${src}/features/_spectrum.py
+      - ${src}/features/logmel.py
+      - ${src}/lab/comparison.py
+      - ${src}/lab/evaluation.py
+      - ${src}/lab/report
+      - ${src}/lab/results.py
+      - ${src}/lab/stages/report.py
+      - ${src}/text.py
+    outs: [reports/index.html]
+
+  track:
+    cmd: python ${src}/lab/stages track
+    params: [tune, export]
+    deps:
+      - build/ensembles
+      - build/models
+      - reports/results.csv
+      - ${src}/detection/bundle.py
+      - ${src}/detection/smoothing.py
+      - ${src}/lab/results.py
+      - ${src}/lab/stages/track.py
+      - ${src}/lab/tracking.py
+    outs:
+      - .singdet/tracked: {cache: false}
+
+plots:
+  - reports/curves:
+      x: epoch
+      y: {reports/curves.csv: [train_accuracy, valid_accuracy, test_accuracy]}

@@ -3,6 +3,9 @@
 data:
   name: demo  # the corpus to train and test on; for example jamendo
   root: data/demo
+  split_by: official  # or artist, song
+  folds: 0  # 3 or more for cross-validation, with `fold` as the test split
+  fold: 0
 
 corpora: {}  # more corpora to test or train on, such as mir1k: {root: /data/MIR-1K}
 
@@ -14,8 +17,8 @@ features:
 
 train:
   trials: 2
-  epochs: 25
-  batch_size: 64
+  epochs: 6
+  batch_size: 16
   seed: 0
   protocol: valid  # valid: choose the epoch on valid. paper: train on valid too, choose on test
   dropout_after: pools  # or layers: after every layer, as in the paper
@@ -30,6 +33,7 @@ models:
   slstm: {method: slstm, features: stft, dropout: 0.5}
   clstm: {method: clstm, features: stft, dropout: 0.1, planes: 1}  # or 3 planes
   capsnet: {method: capsnet, features: mfcc, dropout: 0.5, routings: 3}
+  # fast: {method: fast, features: logmel, augment: true}  # the network of `singdet detect`
 
 fusion:
   fusion: {members: [mcnn, scnn, clstm], start: members}  # or scratch, as in the paper
@@ -47,8 +51,8 @@ ensembles:
   post5_holdout: {kind: post, fit_on: holdout, members: [mcnn, scnn, slstm, clstm, capsnet]}
 
 tune:
-  trials: 40  # for each model; 0 uses the known settings without a search
-  minutes: 12  # no trial starts after this; null for no limit
+  trials: 4   # for each model; 0 uses the known settings without a search
+  minutes: null # no trial starts after this; null for no limit
   epoch_share: 0.3  # a search trial's share of train.epochs
   models:
     capsnet:
@@ -57,6 +61,14 @@ tune:
     ecnn:
       space: {}
       known: {}
+
+cross:  # also train each of these models on each of these corpora, for the cross-corpus matrix
+  models: []
+  corpora: []
+
+stress:  # accuracy against level, voice ratio and vibrato
+  models: [scnn]
+  minutes: 10  # of test audio for each condition
 
 export:
   models: [scnn]  # bundles for `singdet detect --model`

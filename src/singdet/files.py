@@ -1,8 +1,8 @@
-"""Writing files whole or not at all, and JSON documents that carry a format version."""
+"""Finding files, writing them whole or not at all, and JSON documents that carry a format version."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -43,3 +43,26 @@ def read_document(path: Path) -> dict[str, Any]:
             f"{FORMAT_VERSION}; upgrade singdet"
         )
     return content
+
+
+def walk(folder: Path, suffixes: Collection[str], problems: list[str]) -> Iterator[Path]:
+    """Files by suffix, in name order. Linked folders are followed, each once; hidden ones are not."""
+    visited: set[str] = set()
+    for top, folders, files in os.walk(
+        folder, onerror=lambda e: problems.append(f"{e.filename}: {e.strerror}"), followlinks=True
+    ):
+        if (real := os.path.realpath(top)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not _hidden(name))
+        yield from (
+            Path(top, name)
+            for name in sorted(files)
+            if Path(name).suffix.lower() in suffixes and not _hidden(name)
+        )
+
+
+def _hidden(name: str) -> bool:
+    """Such as `._song.mp3` and `.Trash`, but not `...And Justice for All`."""
+    return name == "__MACOSX" or (name.startswith(".") and not name.startswith(".."))

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +15,7 @@ def names(package: str) -> list[str]:
     return sorted(module.name for module in modules if not module.name.startswith("_"))
 
 
+@cache
 def load(package: str, name: str) -> ModuleType:
     if name not in names(package):
         raise SettingsError(f"{name!r} is unknown; choose from {', '.join(names(package))}")

@@ -6,6 +6,7 @@ Spans are half open, in seconds. Audio is mono at `SAMPLE_RATE`. Frames are scor
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +73,9 @@ class Segments:
     def __len__(self) -> int:
         return len(self.spans)
 
+    def __getitem__(self, index: int) -> Span:
+        return self.spans[index]
+
     @property
     def total_s(self) -> float:
         return sum(end - start for start, end in self)
@@ -79,6 +83,11 @@ class Segments:
     def gaps(self) -> "Segments":
         edges = [0.0, *(time for span in self for time in span), self.duration_s]
         return Segments.of(zip(edges[::2], edges[1::2], strict=True), self.duration_s)
+
+    def bridged(self, shorter_than_s: float) -> "Segments":
+        """With the short gaps between spans closed."""
+        gaps = [(a, b) for (_, a), (b, _) in pairwise(self) if b - a < shorter_than_s]
+        return Segments.of([*self, *gaps], self.duration_s)
 
     def partition(self) -> list[tuple[float, float, bool]]:
         """The whole recording as rows of start, end and whether the row is one of the spans."""
@@ -101,6 +110,12 @@ class Series:
 
     values: Array
     hop_s: float
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype, copy=copy)
 
     @property
     def times_s(self) -> Array:

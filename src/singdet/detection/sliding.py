@@ -36,13 +36,14 @@ CLIP_WINDOW = Window(hop_samples=8000, before_samples=12000, after_samples=12000
 
 
 def slide(
-    blocks: Iterable[Array], predict: Predict, window: Window, *, step_s: float = 40
+    blocks: Iterable[Array], predict: Predict, window: Window, *, step_s: float | None = None
 ) -> Iterator[Array]:
     """Yield the probabilities of successive hops, about `step_s` at a time, as audio arrives.
 
     The result depends neither on how the audio is cut into blocks nor on `step_s`.
     """
     hop = window.hop_samples
+    step_s = step_s or (60 if window.dense else 16)  # long beside the context, and small in memory
     step = max(1, round(step_s / window.hop_s)) * hop
     held: list[Array] = []
     n_held = 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from singdet.errors import SettingsError
 from singdet.timeline import FRAME_S, Segments, Series, frame_times
 
 
@@ -13,6 +14,12 @@ class Decision:
     threshold: float = 0.5
     median_s: float = 0.0  # the width of a median filter over the probabilities
     min_duration_s: float = 0.0  # shorter gaps are closed, then shorter vocal segments dropped
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1:
+            raise SettingsError(f"the threshold must be from 0 to 1, not {self.threshold}")
+        if not 0 <= self.min_duration_s <= 3600:
+            raise SettingsError(f"the minimum duration must be from 0 to 3600 s, not {self.min_duration_s}")
 
     def reach(self, hop_s: float) -> int:
         """How many cells the median takes on either side."""
@@ -27,7 +34,4 @@ class Decision:
         active = self.smooth(probabilities).at(frame_times(duration_s)) > self.threshold
         found = Segments.where(active, hop_s=FRAME_S, duration_s=duration_s)
         shortest = self.min_duration_s - 1e-9
-        bridges = [(a, b) for a, b in found.gaps() if b - a < shortest and a > 0 and b < duration_s]
-        return Segments.of(
-            ((a, b) for a, b in Segments.of([*found, *bridges], duration_s) if b - a >= shortest), duration_s
-        )
+        return Segments.of(((a, b) for a, b in found.bridged(shortest) if b - a >= shortest), duration_s)

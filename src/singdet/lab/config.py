@@ -14,18 +14,15 @@ from singdet.errors import SettingsError
 from singdet.lab import datasets, layout, methods, space
 from singdet.lab.methods import Network
 from singdet.lab.recipe import Recipe
-from singdet.lab.settings import Count, Name, Positive, Rate, Settings, Share, Train, Whole
+from singdet.lab.settings import Count, Name, Positive, Rate, Settings, Splits, Train, Whole
 
 T = TypeVar("T")
 
 
-class Data(Settings):
+class Data(Splits):
     name: Name
     root: Path
     reader: Name | None = None  # by default the reader of that name
-    valid: Rate = 0.15  # the shares of groups, in a corpus that has no official split
-    test: Share = 0.2
-    seed: Whole = 0
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -68,6 +65,18 @@ class Tune(Settings):
     models: dict[Name, Search] = {}
 
 
+class Cross(Settings):
+    """Each of these models is also trained on each of these corpora."""
+
+    models: list[Name] = []
+    corpora: list[Name] = []
+
+
+class Stress(Settings):
+    models: list[Name] = []
+    minutes: Positive = 10  # of test audio for each condition
+
+
 class Export(Settings):
     models: list[Name] = []
 
@@ -100,6 +109,8 @@ class Config(Settings):
     holdout: Holdout = Holdout()
     ensembles: dict[Name, Ensemble] = {}
     tune: Tune = Tune()
+    cross: Cross = Cross()
+    stress: Stress = Stress()
     export: Export = Export()
     compute: Compute = Compute()
 
@@ -129,19 +140,38 @@ class Config(Settings):
                 _require(f"ensembles.{name}.members", ensemble.members, "holdout.models", self.holdout.models)
         _require("holdout.models", self.holdout.models, "models", self.models)
         _require("tune.models", self.tune.models, "models", self.models)
-        _require("export.models", self.export.models, "the methods", [*self.scored_names(), *self.ensembles])
+        _require("cross.models", self.cross.models, "models", self.models)
+        _require("cross.corpora", self.cross.corpora, "corpora", self.corpora)
+        _require("stress.models", self.stress.models, "the methods", self.result_folders())
+        _require("export.models", self.export.models, "the methods", self.result_folders())
+        if posts := [
+            n for n in self.export.models if n in self.ensembles and self.ensembles[n].kind == "post"
+        ]:
+            raise ValueError(f"export.models: {posts[0]} is a post-classifier; export a network or a vote")
         return self
 
     def corpus_folders(self) -> list[str]:
         return [layout.MAIN, *self.corpora]
 
     def scored_names(self) -> list[str]:
-        """The trained methods that have rows in the results."""
+        """The methods that are trained on the main corpus and scored."""
         return [*self.models, *(f"{name}_tuned" for name in self.tune.models), *self.fusion]
+
+    def cross_names(self) -> list[str]:
+        return [f"{model}_on_{corpus}" for model in self.cross.models for corpus in self.cross.corpora]
 
     def run_names(self) -> list[str]:
         """Every folder in `layout.MODELS`."""
-        return [*self.scored_names(), *(f"{name}_holdout" for name in self.holdout.models)]
+        return [
+            *self.scored_names(),
+            *self.cross_names(),
+            *(f"{name}_holdout" for name in self.holdout.models),
+        ]
+
+    def result_folders(self) -> dict[str, Path]:
+        """The runs that are evaluated. They are listed, not searched for: removed ones can stay on disk."""
+        trained = {name: layout.MODELS / name for name in [*self.scored_names(), *self.cross_names()]}
+        return trained | {name: layout.ENSEMBLES / name for name in self.ensembles}
 
     def recipe(self, name: str, network: Network | None = None, **changes: Any) -> Recipe:
         """The recipe of an entry in `models` or `fusion`, or of another network under that name."""

@@ -1,5 +1,6 @@
 """A prepared corpus: decoded tracks, their vocal segments and splits, and the clips cut from them."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,15 @@ MANIFEST = "corpus.json"
 
 def audio_path(folder: Path, number: int, *, voice: bool = False) -> Path:
     return folder / "audio" / f"{number}{'.voice' if voice else ''}.npy"
+
+
+def audio_hash(samples: Array) -> str:
+    """Empty for digital silence, which is rightly the same in many files."""
+    return (
+        hashlib.sha256(np.ascontiguousarray(samples, np.float32).data).hexdigest()[:16]
+        if samples.any()
+        else ""
+    )
 
 
 def cut_clips(vocals: Segments) -> list[tuple[int, bool]]:

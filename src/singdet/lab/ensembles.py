@@ -8,10 +8,35 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
+from singdet.errors import SingdetError
+from singdet.lab import layout
+from singdet.lab.config import Ensemble
+from singdet.lab.corpus import Corpus
 from singdet.lab.predictions import Predictions
+from singdet.lab.recipe import Recipe
+from singdet.lab.records import Run
 from singdet.timeline import Array, Series
 
 Combine = Callable[[Array], Array]  # (examples, members) to (examples,)
+
+
+def fit(ensemble: Ensemble, trial: int) -> Combine:
+    """The ensemble's rule in one trial, from its members' stored outputs."""
+    if ensemble.kind == "vote":
+        return vote(soft=ensemble.soft)
+    folders = [layout.MODELS / member for member in ensemble.member_runs()]
+    recipe, corpus = (
+        Recipe.model_validate(Run.load(folders[0]).settings),
+        Corpus(layout.CORPORA / layout.MAIN),
+    )
+    trained, held_out = recipe.divide(corpus, trial)
+    rows = corpus.clips_of(held_out if ensemble.fit_on == "holdout" else trained)
+    if len(np.unique(corpus.truth(rows))) < 2:
+        raise SingdetError("the held-out songs lack one class of clip; raise holdout.share")
+    outputs = clip_outputs([Predictions.load(folder / str(trial)) for folder in folders], layout.MAIN)[rows]
+    return post_classifier(
+        outputs, corpus.truth(rows), hidden_units=ensemble.hidden_units, seed=recipe.seed(trial)
+    )
 
 
 def vote(*, soft: bool) -> Combine:

@@ -13,8 +13,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from itertools import cycle
 from pathlib import Path
@@ -170,3 +170,15 @@ def serve() -> None:
 def _die_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
+
+
+def gather(futures: Sequence[Future[Any]], tick: Callable[[], None]) -> list[Any]:
+    """The jobs' results, calling `tick` every second meanwhile. The first failure is raised at once."""
+    while True:
+        tick()
+        done, waiting = wait(futures, timeout=1, return_when=FIRST_EXCEPTION)
+        for future in done:
+            future.result()
+        if not waiting:
+            tick()
+            return [future.result() for future in futures]

@@ -11,11 +11,14 @@ FEATURES = Path("build/features")
 MODELS = Path("build/models")
 SEARCHES = Path("build/searches")
 ENSEMBLES = Path("build/ensembles")
+EVALUATION = Path("build/evaluation")
 BUNDLES = Path("build/bundles")
 REPORTS = Path("reports")
+TRACKED = Path(".singdet/tracked")
 MAIN = "main"  # the folder, in CORPORA, of the corpus that `data` names
 MODEL = "model.keras"
 BEST = "best.json"  # the settings that a search chose
+IMPORTANCE = "importance.json"
 STOP = "stop"  # a file of this name in its folder prunes a trial
 
 

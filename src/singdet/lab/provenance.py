@@ -11,7 +11,7 @@ from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
 # These show or schedule work, and cannot change a result.
-INERT = frozenset(f"singdet.{name}" for name in ("errors", "lab.jobs", "lab.progress", "lab.tracking"))
+INERT = {"singdet", "singdet.errors", "singdet.lab.jobs", "singdet.progress", "singdet.lab.tracking"}
 
 
 def digest(*parts: Any) -> str:

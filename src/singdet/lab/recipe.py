@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import SerializeAsAny, field_validator
 
 from singdet import features
-from singdet.lab import methods
+from singdet.lab import layout, methods
 from singdet.lab.corpus import Corpus, Song
 from singdet.lab.settings import Settings, Train
-from singdet.lab.splits import draw_groups
+from singdet.lab.draws import draw_groups
 
 
 class Recipe(Settings):
@@ -17,6 +17,7 @@ class Recipe(Settings):
     network: SerializeAsAny[methods.Network]
     features: dict[str, dict[str, Any]]
     train: Train
+    corpus: str = layout.MAIN  # the folder of the corpus that it trains, validates and is first tested on
     holdout: float = 0  # the share of the training songs that is kept for a post-classifier
     blind: bool = False  # a search trial, which never touches the test songs
 

@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel
 
+from singdet.errors import SingdetError
 from singdet.files import read_document, write_document
+from singdet.lab import layout
 
 
 class Record(BaseModel):
@@ -54,8 +56,31 @@ class Run(Record):
     synthetic: bool
     commit: str
 
+    @property
+    def work_folder(self) -> Path:
+        """Where this very run, and no other, keeps its checkpoints."""
+        return layout.work() / f"{self.name}-{self.key}"
+
+    @property
+    def method(self) -> str:
+        """The name in the results, where `scnn_on_mir1k` is `scnn` with other training data."""
+        return self.name.removesuffix(f"_on_{self.corpus}")
+
+    @property
+    def corpus(self) -> str:
+        """The folder of the corpus that it was validated on."""
+        return str(self.settings.get("corpus", layout.MAIN))
+
 
 def trials_in(folder: Path) -> list[Trial]:
     return sorted(
         (Trial.load(path.parent) for path in folder.glob(f"*/{Trial.file}")), key=lambda t: t.number
     )
+
+
+def best_of(trials: list[Trial]) -> Trial:
+    """The winner of a search."""
+    complete = [trial for trial in trials if trial.status == "ok"]
+    if not complete:
+        raise SingdetError(f"no trial of the search finished; the first stopped because: {trials[0].reason}")
+    return max(complete, key=lambda trial: trial.scores["valid_accuracy"])

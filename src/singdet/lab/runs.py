@@ -6,10 +6,11 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from singdet.lab import layout, progress, provenance, tracking
+from singdet import progress
+from singdet.lab import layout, provenance, tracking
 from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
-from singdet.lab.jobs import Pool
+from singdet.lab.jobs import Pool, gather
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run, Trial, trials_in
 
@@ -20,7 +21,7 @@ def describe(config: Config, recipe: Recipe, kind: Any, *identity: Any) -> Run:
     """The record of a run. Its key covers the recipe, the data, the code and any further `identity`."""
     network = recipe.network
     corpora = {name: Corpus(layout.CORPORA / name) for name in config.corpus_folders()}
-    learned = [corpora[name] for name in (layout.MAIN, *network.train_on)]
+    learned = [corpora[name] for name in (recipe.corpus, *network.train_on)]
     modules = [
         TRAINER,
         "singdet.lab.stages.train",
@@ -46,12 +47,11 @@ def describe(config: Config, recipe: Recipe, kind: Any, *identity: Any) -> Run:
     )
 
 
-def work_folder(run: Run) -> Path:
-    """Where this very run, and no other, keeps its checkpoints."""
-    folder = layout.work() / f"{run.name}-{run.key}"
-    if not (folder / Run.file).exists():
-        run.save(folder)
-    return folder
+def begin(run: Run) -> Path:
+    """The run's working folder. A resumed run keeps its first record, and so its commit."""
+    if not (run.work_folder / Run.file).exists():
+        run.save(run.work_folder)
+    return run.work_folder
 
 
 def submit(pool: Pool, config: Config, recipe: Recipe, number: int, folder: Path) -> Future[Any]:
@@ -68,7 +68,7 @@ def train(config: Config, recipe: Recipe, *, members: list[str] | None = None) -
     run = describe(
         config, recipe, "holdout" if recipe.holdout else "model", [Run.load(p).key for p in parents]
     )
-    folder, numbers = work_folder(run), recipe.trial_numbers()
+    folder, numbers = begin(run), recipe.trial_numbers()
     for parent in parents:
         for trial in trials_in(parent):
             if trial.status != "ok":
@@ -87,7 +87,7 @@ def train(config: Config, recipe: Recipe, *, members: list[str] | None = None) -
                 )
                 publish()
 
-            progress.gather(futures, tick)
+            gather(futures, tick)
     shutil.rmtree(layout.MODELS / run.name, ignore_errors=True)
     shutil.copytree(folder, layout.MODELS / run.name, ignore=shutil.ignore_patterns("*.lock", ".*"))
     for trial in trials_in(folder):

@@ -15,8 +15,9 @@ import optuna
 from filelock import FileLock
 from optuna.trial import TrialState
 
+from singdet import progress
 from singdet.errors import SingdetError, without_credentials
-from singdet.lab import layout, progress, runs, tracking
+from singdet.lab import layout, runs, tracking
 from singdet.lab.config import Config
 from singdet.lab.jobs import Pool
 from singdet.lab.recipe import Recipe
@@ -42,7 +43,7 @@ class Search:
         ]
         keys = [runs.describe(config, self._blind(recipe), "search").key for recipe in planes]
         self.run = runs.describe(config, self._recipe({}), "search", repr(self._space), self._known, keys)
-        self.folder = runs.work_folder(self.run)
+        self.folder = runs.begin(self.run)
 
     def finish(self, trials: int, minutes: float | None) -> tuple[list[Trial], dict[str, float]]:
         """Run until the study has `trials` finished trials or has had `minutes`.
@@ -207,10 +208,3 @@ def _suggest(trial: optuna.Trial, name: str, entry: list[Any] | Range) -> Any:
     if isinstance(entry.low, int) and isinstance(entry.high, int):
         return trial.suggest_int(name, entry.low, entry.high, log=entry.log)
     return trial.suggest_float(name, entry.low, entry.high, log=entry.log)
-
-
-def best_of(trials: list[Trial]) -> Trial:
-    complete = [trial for trial in trials if trial.status == "ok"]
-    if not complete:
-        raise SingdetError(f"no trial of the search finished; the first stopped because: {trials[0].reason}")
-    return max(complete, key=lambda trial: trial.scores["valid_accuracy"])

@@ -1,8 +1,8 @@
 """The typed settings that decide what a trial learns. `config` reads them from params.yaml."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def _not_boolean(value: Any) -> Any:
@@ -23,6 +23,21 @@ Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Splits(Settings):
+    split_by: Literal["official", "artist", "song"] = "official"  # by artist where none is official
+    valid: Rate = 0.15  # the shares of artists or songs, where splits are drawn
+    test: Share = 0.2
+    folds: Whole = 0  # with 3 or more, `fold` is the test split and the next fold is valid
+    fold: Whole = 0
+    seed: Whole = 0
+
+    @model_validator(mode="after")
+    def _check_splits(self) -> Self:
+        if self.folds in (1, 2) or self.fold >= max(self.folds, 1):
+            raise ValueError("folds should be 0, or 3 or more, and fold from 0 to folds - 1")
+        return self
 
 
 class Train(Settings):

@@ -13,20 +13,23 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 import psutil
 from filelock import FileLock
 
-from singdet.errors import SingdetError, without_credentials
-from singdet.lab import layout
+from singdet.detection.bundle import Bundle
+from singdet.errors import SettingsError, SingdetError, without_credentials
+from singdet.lab import layout, serving
 from singdet.lab.records import Run, Trial, trials_in
 
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # the address can hold a password
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
 KEY, PROCESS = "singdet.key", "singdet.process"
 SUMMARISED = ("accuracy", "f1", "vocal_missed", "false_vocal", "valid_accuracy", "frame_accuracy")
@@ -49,34 +52,53 @@ def explained() -> Iterator[None]:
 
 
 @contextmanager
+def optional() -> Iterator[None]:
+    """Work goes on if MLflow fails; the `track` stage fills in what was missed."""
+    try:
+        with explained():
+            yield
+    except SingdetError as error:
+        print(f"warning: {error}; going on without it", file=sys.stderr)
+
+
+@contextmanager
 def following(folder: Path) -> Iterator[Callable[[], None]]:
-    """Yield a function that publishes what is new in a running run's folder.
-
-    Training goes on if MLflow fails; the `track` stage fills in what was missed.
-    """
+    """Yield a function that publishes what is new in a running run's folder."""
     tracker: Tracker | None = None
-    failed = False
+    works = True
 
-    def publish(*, stopped: bool = False) -> None:
-        nonlocal tracker, failed
-        if failed:
-            return
-        try:
-            with explained():
-                tracker = tracker or Tracker()
-                tracker.publish(folder, live=True, stopped=stopped)
-        except SingdetError as error:
-            failed = True
-            print(f"warning: {error}; training goes on without it", file=sys.stderr)
+    def publish(parent_status: str = "RUNNING") -> None:
+        nonlocal tracker, works
+        if works:
+            with optional():
+                try:
+                    tracker = tracker or Tracker()
+                    tracker.publish(folder, parent_status=parent_status)
+                except Exception:
+                    works = False
+                    raise
 
     try:
         yield publish
     except BaseException:
-        publish(stopped=True)
+        publish("KILLED")
         raise
-    if tracker and not failed:
+    publish("FINISHED")
+
+
+@contextmanager
+def registered_bundle(uri: str) -> Iterator[Path]:
+    """A temporary copy of the bundle that `models:/NAME@ALIAS` names."""
+    if not os.environ.get("MLFLOW_TRACKING_URI") and not (layout.home() / "mlflow.db").exists():
+        raise SettingsError(f"{uri} needs a registry; run this in the project, or set MLFLOW_TRACKING_URI")
+    with TemporaryDirectory() as folder:
         with explained():
-            tracker.publish(folder)
+            Tracker()
+            import mlflow
+
+            mlflow.set_tracking_uri(address())
+            model = mlflow.artifacts.download_artifacts(uri, dst_path=folder)
+        yield Path(model, "artifacts", serving.BUNDLE)
 
 
 class Tracker:
@@ -100,16 +122,13 @@ class Tracker:
             if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
-    def publish(
-        self, folder: Path, *, more: Scores | None = None, live: bool = False, stopped: bool = False
-    ) -> str:
-        """Bring a run's parent and children up to date, with `more` scores; return the parent's id."""
+    def publish(self, folder: Path, *, more: Scores | None = None, parent_status: str = "FINISHED") -> None:
+        """Bring a run's parent and children up to date, with `more` scores."""
         run, trials = Run.load(folder), trials_in(folder)
         scores = {t.number: t.scores | (more or {}).get(t.number, {}) for t in trials}
-        unfinished = "KILLED" if stopped else "RUNNING"
         name = f"{run.name} search" if run.kind == "search" else run.name
-        summary = {} if live else _summary(run, trials, scores)
-        parent = self._sync(run, run.key, name, {}, {}, [], summary, unfinished if live else "FINISHED")
+        summary = _summary(run, trials, scores) if parent_status == "FINISHED" else {}
+        parent = self._sync(run, run.key, name, {}, {}, [], summary, parent_status)
         for trial in trials:
             tags = {"mlflow.parentRunId": parent, "status": trial.status, "trial": str(trial.number)}
             tags |= {"reason": trial.reason} if trial.reason else {}
@@ -119,29 +138,31 @@ class Tracker:
             elif trial.number >= run.trials:
                 label = f"{name} (chooses thresholds)"
             final = {} if trial.status == "running" else _final_scores(trial, scores[trial.number])
-            status = {"running": unfinished, "diverged": "FAILED", "failed": "FAILED"}.get(
+            status = {"running": parent_status, "diverged": "FAILED", "failed": "FAILED"}.get(
                 trial.status, "FINISHED"
             )
             facts = {"seed": trial.seed, **trial.facts}
             self._sync(run, f"{run.key}/{trial.number}", label, tags, facts, trial.history, final, status)
-        return parent
 
-    def register(self, bundle: Path, name: str, key: str, run_id: str) -> None:
-        """Make a bundle the `champion` version of the registered model `name`, once."""
-        import mlflow
-
-        from singdet.lab import serving
-
+    def register(self, bundle: Path, run_folder: Path) -> None:
+        """Add a bundle to the registry, once, as the `champion` version of its method's model."""
+        name, key, run_id = bundle.name, Bundle.load(bundle).identity, self._parent(run_folder)
         versions = self.client.search_model_versions(f"name = '{name}'")
         version = next((v for v in versions if v.tags.get(KEY) == key), None)
-        if not version:
+        if not version:  # an alias that its user has moved since stays moved
             if not self.client.search_registered_models(f"name = '{name}'"):
                 self.client.create_registered_model(name)
-            with serving.packaged(mlflow, bundle) as folder:
+            with serving.packaged(bundle) as folder:
                 self.client.log_artifacts(run_id, str(folder), f"bundle-{key}")
             source = f"{self.client.get_run(run_id).info.artifact_uri}/bundle-{key}"
             version = self.client.create_model_version(name, source, run_id, tags={KEY: key})
-        self.client.set_registered_model_alias(name, "champion", version.version)
+            self.client.set_registered_model_alias(name, "champion", version.version)
+
+    def _parent(self, folder: Path) -> str:
+        run = Run.load(folder)
+        if run.key not in self._seen:
+            self.publish(folder)
+        return str(self._seen[run.key][0])
 
     def _sync(
         self,
@@ -269,7 +290,9 @@ def _parameters(run: Run, facts: dict[str, Any]) -> dict[str, Any]:
     }
     everything = settings | network | train | planes | facts | {"data": run.train_data}
     return {
-        k: v for k, v in everything.items() if k not in ("name", "blind", "settings") and v not in (None, {})
+        k: v
+        for k, v in everything.items()
+        if k not in ("name", "blind", "corpus", "settings") and v not in (None, {})
     }
 
 

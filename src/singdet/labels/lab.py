@@ -1,10 +1,15 @@
-"""Rows of `start end sing|nosing`, in seconds."""
+"""Rows of `start end sing|nosing`, in seconds, that cover the whole file, as in the Jamendo Corpus."""
 
-from pathlib import Path
-
+from singdet.labels._rows import word
+from singdet.labels._table import parse as parse
 from singdet.timeline import Segments
 
+SUFFIX = ".lab"
 
-def read(path: Path, duration_s: float) -> Segments:
-    rows = [line.split() for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
-    return Segments.of(((float(a), float(b)) for a, b, c in rows if c == "sing"), duration_s)
+
+def row(start_s: float, end_s: float, vocal: bool) -> str:
+    return f"{start_s:.3f} {end_s:.3f} {word(vocal)}\n"
+
+
+def render(vocals: Segments) -> str:
+    return "".join(row(*part) for part in vocals.partition())

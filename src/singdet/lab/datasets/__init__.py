@@ -1,4 +1,7 @@
-"""Corpus readers, one a file. Each has `read(root) -> Listing`, `CREDIT` and `SYNTHETIC`."""
+"""Corpus readers, one a file. Each has `read(root) -> Listing`, `CREDIT` and `SYNTHETIC`.
+
+`read` only lists, so that it is quick. Audio and labels are read when a track is loaded.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,15 +23,16 @@ class Recording:
 @dataclass(frozen=True)
 class Track:
     name: str
-    group: str  # tracks of one group, such as a singer, never fall on both sides of a split
     load: Callable[[], Recording]
     split: str | None = None  # None where the corpus has no official split
+    artist: str = ""
+    song: str = ""  # shared by tracks that are cut from one song; by default the track's name
 
 
 @dataclass(frozen=True)
 class Listing:
     tracks: list[Track]
-    missing: list[str] = field(default_factory=list)  # listed by the corpus, but without audio
+    missing: list[str] = field(default_factory=list)  # known to the corpus, but without audio
 
 
 def find(name: str) -> ModuleType:

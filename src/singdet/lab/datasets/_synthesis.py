@@ -1,6 +1,7 @@
 """The demo's sounds, each of unit power: a formant singer, a lead instrument with vibrato, a band."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -76,9 +77,7 @@ def _melody(length: int, key_hz: float, rng: Generator) -> tuple[Array, list[sli
     steps = np.repeat(rng.choice(SCALE, len(edges) - 1), np.diff(edges))
     glided = signal.lfilter([0.003], [1, -0.997], steps - steps[0]) + steps[0]
     vibrato = rng.uniform(0.2, 0.6) * np.sin(2 * np.pi * rng.uniform(5, 7) * np.arange(length) / SAMPLE_RATE)
-    return key_hz * 2 ** ((glided + vibrato) / 12), [
-        slice(*pair) for pair in zip(edges, edges[1:], strict=False)
-    ]
+    return key_hz * 2 ** ((glided + vibrato) / 12), [slice(*pair) for pair in pairwise(edges)]
 
 
 def _harmonics(pitch_hz: Array, rolloff: float) -> Array:

@@ -35,7 +35,6 @@ def read(root: Path) -> Listing:
         [
             Track(
                 f"{split} {n}",
-                f"{split} {n}",
                 partial(_song, [plan.seed, SPLITS.index(split), n], plan.seconds),
                 split,
             )

@@ -1,38 +1,44 @@
-"""The Jamendo Corpus: `audio/`, `labels/*.lab` and `filelists/{train,valid,test}`."""
+"""The Jamendo Corpus, in either of its layouts.
 
-from functools import partial
+The public archive has `audio/`, `labels/` and `filelists/{train,valid,test}`. The author's older
+ones have `train/`, `valid/`, `test/` and `jamendo_lab/`.
+"""
+
 from pathlib import Path
 
-from singdet import audio
+from singdet import audio, labels, text
 from singdet.errors import SingdetError
-from singdet.lab.datasets import SPLITS, Listing, Recording, Track
-from singdet.lab.datasets._files import by_stem, labels_of, stem
-from singdet.labels import lab
-from singdet.timeline import SAMPLE_RATE
+from singdet.lab.datasets import SPLITS, Listing, Track
+from singdet.lab.datasets._files import index, loader, split_of, stem
 
 CREDIT = "Jamendo Corpus (Ramona, Richard and David 2008); Creative Commons, song by song"
 SYNTHETIC = False
 
 
 def read(root: Path) -> Listing:
-    songs = by_stem(root / "audio", audio.SUFFIXES)
-    labels = by_stem(root / "labels", {".lab"})
-    split_of: dict[str, str] = {}
+    if (root / "jamendo_lab").is_dir():
+        songs, annotations = index(root, audio.SUFFIXES), index(root / "jamendo_lab", {".lab"})
+        splits = {name: split_of(path.relative_to(root).as_posix()) for name, path in songs.items()}
+        missing = sorted(set(annotations) - set(songs))
+    else:
+        songs, annotations = index(root / "audio", audio.SUFFIXES), index(root / "labels", {".lab"})
+        splits = _filelists(root / "filelists")
+        missing = [f"{name} ({split})" for name, split in splits.items() if name not in songs]
+    if stray := [path for name, path in songs.items() if not splits.get(name)]:
+        raise SingdetError(f"{stray[0]}: is in none of train, valid and test; add it to one, or remove it")
+    tracks = [
+        Track(name, loader(songs[name], annotations.get(name), labels.read), split, audio.artist(songs[name]))
+        for name, split in splits.items()
+        if name in songs
+    ]
+    return Listing(tracks, missing)
+
+
+def _filelists(folder: Path) -> dict[str, str | None]:
+    splits: dict[str, str | None] = {}
     for split in SPLITS:
-        filelist = root / "filelists" / split
-        for line in filelist.read_text(encoding="utf-8-sig").splitlines():
-            if line.strip() and split_of.setdefault(name := stem(line.strip()), split) != split:
-                raise SingdetError(f"{filelist}: {name} is also in {split_of[name]}; list it once")
-    return Listing(
-        tracks=[
-            Track(name, name, partial(_load, songs[name], labels), split)
-            for name, split in split_of.items()
-            if name in songs
-        ],
-        missing=[f"{name} ({split})" for name, split in split_of.items() if name not in songs],
-    )
-
-
-def _load(path: Path, labels: dict[str, Path]) -> Recording:
-    samples = audio.load(path)
-    return Recording(samples, lab.read(labels_of(path, labels), len(samples) / SAMPLE_RATE))
+        for line in filter(None, map(str.strip, text.read(folder / split).split("\n"))):
+            name = stem(line) if Path(line).suffix.lower() in audio.SUFFIXES else text.composed(line)
+            if splits.setdefault(name, split) != split:
+                raise SingdetError(f"{folder / split}: {name} is also in {splits[name]}; list it once")
+    return splits

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import dropout
-from singdet.lab.settings import Count, Rate, Share, Train, Whole
+from singdet.lab.settings import Count, Name, Rate, Share, Train, Whole
 
 
 class CapsNet(Network):
@@ -26,6 +26,7 @@ class CapsNet(Network):
         "absent_weight": [0.5, 1.0],
     }
 
+    features: Name = "mfcc"
     filters: Count = 32
     kernel: Count = 9
     extra_layers: Whole = 0  # 3x3 convolutions with batch norm, before the primary capsules

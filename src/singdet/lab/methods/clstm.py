@@ -8,12 +8,13 @@ from typing import Literal
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Train
+from singdet.lab.settings import Count, Name, Train
 
 
 class Clstm(Network):
     gains_from_bfloat16 = False
 
+    features: Name = "stft"
     planes: Literal[1, 3] = 1
     filters: tuple[Count, Count] = (8, 16)
     units: Count = 128

@@ -11,7 +11,7 @@ from pydantic import model_validator
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import paper_cnn
-from singdet.lab.settings import Count, Positive, Train
+from singdet.lab.settings import Count, Name, Positive, Train
 from singdet.timeline import SAMPLE_RATE, Array
 
 
@@ -27,6 +27,7 @@ class Ecnn(Network):
         "normalise": ["none", "clip", "batch"],
     }
 
+    features: Name = "pcm"
     bank_size: Count = 40
     bank_samples: Count = 1024
     bank_stride: Count = 128

@@ -10,7 +10,7 @@ from typing import Literal
 from singdet.detection.sliding import Window
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Amount, Count, Positive, Rate, Train
+from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Train
 
 FRAME_SAMPLES = 320
 HOP_SAMPLES = 4 * FRAME_SAMPLES
@@ -22,6 +22,7 @@ PAST_DILATION = 12  # one more layer, which looks only backwards
 class Fast(Network):
     paper = "singdet"
 
+    features: Name = "logmel"
     dropout: Rate = 0.1
     optimizer: Literal["adadelta", "adam"] = "adam"
     learning_rate: Positive = 2.0

@@ -16,7 +16,7 @@ from singdet.lab.settings import Name, Positive, Train
 
 class Fusion(Network):
     method: Name = "fusion"
-    features: Name = "of_members"
+    features: Name = "those_of_its_members"
     members: dict[Name, dict[str, Any]]  # params.yaml names them, and `config` fills in their settings
     start: Literal["members", "scratch"] = "members"
     epoch_share: Positive = 0.2  # of train.epochs, when starting from the members

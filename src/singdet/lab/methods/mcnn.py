@@ -2,10 +2,11 @@
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import paper_cnn
-from singdet.lab.settings import Count, Train
+from singdet.lab.settings import Count, Name, Train
 
 
 class Mcnn(Network):
+    features: Name = "mfcc"
     filters: Count = 16
     units: Count = 128
 

@@ -6,13 +6,14 @@ frames that remain of a 2 s clip.
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Train
+from singdet.lab.settings import Count, Name, Train
 
 
 class SampleCnn(Network):
     paper = "Lee et al. 2017"
     gains_from_bfloat16 = False
 
+    features: Name = "pcm"
     channels: tuple[Count, ...] = (8, 16, 16, 32, 32, 64, 64, 128)
 
     def build(self, plane: Tensor, train: Train) -> Tensor:

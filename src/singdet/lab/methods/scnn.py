@@ -5,10 +5,11 @@ Reconstructed: the kernel, stride and pool sizes, which the paper's text does no
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import paper_cnn
-from singdet.lab.settings import Count, Train
+from singdet.lab.settings import Count, Name, Train
 
 
 class Scnn(Network):
+    features: Name = "stft"
     filters: Count = 16
     units: Count = 128
     first_kernel: tuple[Count, Count] = (3, 8)

@@ -6,12 +6,13 @@ Reconstructed: where dropout falls.
 
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Train
+from singdet.lab.settings import Count, Name, Train
 
 
 class Slstm(Network):
     gains_from_bfloat16 = False
 
+    features: Name = "stft"
     units: Count = 128
 
     def build(self, plane: Tensor, train: Train) -> Tensor:

@@ -1,8 +1,5 @@
 """Fit every ensemble. Trial N of an ensemble is made of trial N of each member."""
 
-import numpy as np
-
-from singdet.errors import SingdetError
 from singdet.lab import ensembles, layout, provenance
 from singdet.lab.config import Config, Ensemble
 from singdet.lab.corpus import Corpus
@@ -45,17 +42,7 @@ def _trial(name: str, ensemble: Ensemble, recipe: Recipe, corpus: Corpus, number
         trial.status, trial.reason = "diverged", f"its member {failed[0]} diverged"
         return trial
     members = [Predictions.load(folder) for folder in folders]
-    combine = ensembles.vote(soft=ensemble.soft)
-    if ensemble.kind == "post":
-        trained, held_out = recipe.divide(corpus, number)
-        rows = corpus.clips_of(held_out if ensemble.fit_on == "holdout" else trained)
-        if len(np.unique(corpus.truth(rows))) < 2:
-            raise SingdetError(f"{name}: the held-out songs lack one class of clip; raise holdout.share")
-        outputs = ensembles.clip_outputs(members, layout.MAIN)[rows]
-        combine = ensembles.post_classifier(
-            outputs, corpus.truth(rows), hidden_units=ensemble.hidden_units, seed=trial.seed
-        )
-    predictions = ensembles.combined(members, combine)
+    predictions = ensembles.combined(members, ensembles.fit(ensemble, number))
     predictions.save(layout.ENSEMBLES / name / str(number))
     for split, prefix in (("valid", "valid_"), ("test", "")):
         rows = corpus.clips_of(corpus.songs_in(split))

@@ -1,10 +1,11 @@
 """Compute one feature set for every clip of the main corpus."""
 
+from singdet import progress
 from singdet.files import write_document
-from singdet.lab import layout, progress, store
+from singdet.lab import layout, store
 from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
-from singdet.lab.jobs import Pool
+from singdet.lab.jobs import Pool, gather
 from singdet.lab.provenance import code_hash
 
 
@@ -17,7 +18,7 @@ def main(config: Config, name: str) -> None:
     with pool, progress.meter(name, shards, "shards") as update:
         job = {"corpus_folder": str(corpus.folder), "folder": str(folder), "description": description}
         futures = [pool.submit(f"{store.__name__}:write_shard", **job, shard=n) for n in range(shards)]
-        progress.gather(futures, lambda: update(sum(future.done() for future in futures)))
+        gather(futures, lambda: update(sum(future.done() for future in futures)))
     # Networks also run the feature code on whole songs, so its hash makes them follow any edit.
     code = code_hash([f"singdet.features.{description['kind']}"])
     write_document(

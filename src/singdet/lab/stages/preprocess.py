@@ -1,20 +1,19 @@
 """Decode a corpus to mono 16 kHz, read its labels, and settle its splits."""
 
-import hashlib
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from singdet import progress
 from singdet.errors import SingdetError
 from singdet.files import write_document
-from singdet.lab import datasets, layout, progress
+from singdet.lab import datasets, layout, splits
 from singdet.lab.config import Config
-from singdet.lab.corpus import MANIFEST, Corpus, audio_path
-from singdet.lab.jobs import Pool
+from singdet.lab.corpus import MANIFEST, Corpus, audio_hash, audio_path
+from singdet.lab.jobs import Pool, gather
 from singdet.lab.provenance import digest
-from singdet.lab.splits import assign_splits
 
 
 def main(config: Config, name: str = layout.MAIN) -> None:
@@ -34,19 +33,21 @@ def main(config: Config, name: str = layout.MAIN) -> None:
         futures = [
             pool.submit(f"{__name__}:prepare", **where, first=n, step=pool.slots) for n in range(pool.slots)
         ]
-        shares = progress.gather(futures, lambda: update(sum(1 for _ in folder.glob("audio/*[0-9].npy"))))
+        shares = gather(futures, lambda: update(sum(1 for _ in folder.glob("audio/*[0-9].npy"))))
     prepared = [shares[n % pool.slots][n // pool.slots] for n in range(len(tracks))]
     if problems := [entry["problem"] for entry in prepared if "problem" in entry]:
         raise SingdetError(
             "\n  ".join([f"{len(problems)} of {data.name}'s tracks cannot be used:", *problems])
         )
-    drawn = assign_splits(
-        (t.group for t in tracks if not t.split), valid=data.valid, test=data.test, seed=data.seed
-    )
     entries = [
-        {"name": track.name, "group": track.group, "split": track.split or drawn[track.group], **entry}
-        for track, entry in zip(tracks, prepared, strict=True)
+        {"name": track.name, "group": group, "split": split, **entry}
+        for track, (group, split), entry in zip(tracks, splits.assign(tracks, data), prepared, strict=True)
     ]
+    first_seen: dict[str, dict[str, Any]] = {}
+    for entry in (entry for entry in entries if entry["audio_hash"]):
+        if (twin := first_seen.setdefault(entry["audio_hash"], entry))["split"] != entry["split"]:
+            pair = " and ".join(f"{track['name']} ({track['split']})" for track in (twin, entry))
+            raise SingdetError(f"{pair} are the same recording; remove one of them")
     about = {
         "name": data.name,
         "credit": reader.CREDIT,
@@ -75,7 +76,7 @@ def prepare(reader: str, root: str, folder: str, first: int, step: int) -> list[
                 "duration_s": recording.vocals.duration_s,
                 "vocals": recording.vocals.spans,
                 "has_voice": recording.voice is not None,
-                "audio_hash": hashlib.sha256(samples.data).hexdigest()[:16],
+                "audio_hash": audio_hash(samples),
             }
         )
     return entries
@@ -94,7 +95,7 @@ def _summarise(corpus: Corpus) -> None:
         ):
             needed = "clips of both classes" if split == "train" else "clips"
             raise SingdetError(
-                f"{corpus.name}: the {split} split needs {needed}, each 2 s within one labelled segment; add tracks"
+                f"{corpus.name}: the {split} split needs {needed}, each 2 s within one labelled segment; add tracks, or set split_by: song"
             )
     if corpus.missing:
         print(

@@ -4,16 +4,14 @@ import sys
 
 from ruamel.yaml import YAML
 
-from singdet.errors import SettingsError
 from singdet.files import write_document
 from singdet.lab import layout
 from singdet.lab.config import Config
-from singdet.lab.search import Search, best_of
+from singdet.lab.records import best_of
+from singdet.lab.search import Search
 
 
 def main(config: Config, name: str, trials: str = "", jobs: str = "") -> None:
-    if name not in config.models:
-        raise SettingsError(f"{name!r} is not among models in params.yaml ({', '.join(config.models)})")
     folder = layout.SEARCHES / name
     if not trials and not config.tune.trials:
         write_document(folder / layout.BEST, {"settings": config.tune.models[name].known})
@@ -33,5 +31,5 @@ def main(config: Config, name: str, trials: str = "", jobs: str = "") -> None:
     search.run.save(folder)
     for trial in found:
         trial.save(folder / str(trial.number))
-    write_document(folder / "importance.json", {"importance": importance})
+    write_document(folder / layout.IMPORTANCE, {"importance": importance})
     write_document(folder / layout.BEST, {"settings": best.facts["settings"]})

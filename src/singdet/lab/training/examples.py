@@ -47,7 +47,7 @@ class Examples:
 
     def __init__(self, recipe: Recipe, inputs: Inputs, trial: int, *, replicas: int) -> None:
         network = recipe.network
-        main = Corpus(layout.CORPORA / layout.MAIN)
+        main = Corpus(layout.CORPORA / recipe.corpus)
         self._sources = [Source(main, recipe.divide(main, trial)[0], 1)]
         for name, weight in network.train_on.items():
             corpus = Corpus(layout.CORPORA / name)
@@ -56,7 +56,7 @@ class Examples:
         self._window, self._length = network.window(), network.excerpt_samples()
         self._augment = network.augment and Augmenter(network.augment, [s.songs for s in self._sources])
         for source in self._sources:
-            if not (len(source.songs) if self._window.dense else len(source.corpus.clips_of(source.songs))):
+            if not len(source.corpus.clips_of(source.songs)):
                 raise SingdetError(
                     f"{source.corpus.name} has nothing for {recipe.name} to train on; check its splits"
                 )

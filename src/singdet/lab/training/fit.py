@@ -44,7 +44,7 @@ class Fit:
     def __init__(self, recipe: Recipe, trial: Trial, folder: Path, devices: Devices) -> None:
         number = trial.number
         self._recipe, self._folder = recipe, folder
-        self._corpus = Corpus(layout.CORPORA / layout.MAIN)
+        self._corpus = Corpus(layout.CORPORA / recipe.corpus)
         inputs = Inputs(recipe)
         self._examples = Examples(recipe, inputs, number, replicas=devices.replicas)
         moments = self._examples.moments()
@@ -156,10 +156,10 @@ class Fit:
             return
         predictions = Predictions()
         for name in corpora:
-            corpus, is_main = Corpus(layout.CORPORA / name), name == layout.MAIN
-            songs = corpus.songs_in("valid", "test") if is_main else corpus.songs_in("test")
+            corpus, is_own = Corpus(layout.CORPORA / name), name == self._recipe.corpus
+            songs = corpus.songs_in("valid", "test") if is_own else corpus.songs_in("test")
             rows = corpus.clips_of(
-                corpus.songs if is_main else songs
+                corpus.songs if is_own else songs
             )  # post-classifiers fit on training clips
             predictions.clips[name] = np.full(len(corpus.clips), np.nan, np.float32)
             predictions.clips[name][rows] = self._predictor.clips(corpus, rows)

@@ -4,6 +4,7 @@ import keras
 import numpy as np
 
 from singdet.detection.sliding import slide
+from singdet.lab import layout
 from singdet.lab.corpus import Corpus, Song
 from singdet.lab.recipe import Recipe
 from singdet.lab.training.examples import Inputs, Planes
@@ -26,6 +27,10 @@ def build(recipe: Recipe, trial: int, moments: dict[str, tuple[Array, Array]]) -
             inputs[name]
         )
     return keras.Model(inputs, network.connect(planes, recipe.train, trial))
+
+
+def load(run: str, trial: int) -> keras.Model:
+    return keras.saving.load_model(layout.MODELS / run / str(trial) / layout.MODEL)
 
 
 def compile_for_training(model: keras.Model, recipe: Recipe, steps: int) -> None:
@@ -66,10 +71,7 @@ class Predictor:
         return self.along(song.samples())
 
     def along(self, samples: Array) -> Series:
-        step_s = 60 if self._window.dense else CLIPS_AT_ONCE * self._window.hop_s
-        parts = slide(
-            [samples], lambda x: self._probabilities(self._inputs.of_samples(x)), self._window, step_s=step_s
-        )
+        parts = slide([samples], lambda x: self._probabilities(self._inputs.of_samples(x)), self._window)
         return Series(np.concatenate(list(parts)), self._window.hop_s)
 
     def _probabilities(self, planes: Planes) -> Array:

@@ -1,0 +1,35 @@
+"""The `singdet` command. Exit status: 0 all done, 1 some input failed, 2 wrong usage.
+
+Results go to standard output, and progress and messages to standard error. Commands import what
+they need when they run, so that `detect` starts at once and works without the lab.
+"""
+
+import os
+import sys
+
+import typer
+
+from singdet.cli import detect, lab, score
+from singdet.cli.messages import say
+from singdet.errors import SettingsError, SingdetError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    help="Find the singing voice in music.",
+)
+app.command()(detect.detect)
+app.command()(score.score)
+app.add_typer(lab.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        os._exit(1)
+    except (SingdetError, OSError) as error:
+        for line in f"error: {error}".split("\n"):
+            say(line)
+        sys.exit(2 if isinstance(error, SettingsError) else 1)

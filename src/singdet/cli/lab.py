@@ -1,0 +1,139 @@
+"""The commands that need the `lab` extra."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from singdet.cli.messages import require_lab, say
+from singdet.errors import SettingsError
+from singdet.text import printable
+
+app = Typer()
+data = Typer(no_args_is_help=True, help="Get and check corpora.")
+app.add_typer(data, name="data")
+Count = Annotated[int | None, Option(min=1, metavar="N")]
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)]) -> None:
+    """Make a new lab project."""
+    require_lab("init")
+    from singdet.lab import project
+
+    project.create(folder)
+    say(f"made {folder}; run `dvc repro` there")
+
+
+@app.command()
+def preset(name: Literal["demo", "cpu", "paper"]) -> None:
+    """Set the training budget and protocol in params.yaml."""
+    require_lab("preset")
+    from singdet.lab import project
+
+    project.apply_preset(name)
+    say(f"params.yaml now has the {name} preset")
+
+
+@app.command()
+def methods() -> None:
+    """List the networks: name, paper and features."""
+    require_lab("methods")
+    from singdet import plugins
+    from singdet.lab import methods
+
+    for name in plugins.names(methods.__name__):
+        network = methods.find(name)
+        print(f"{name:12}{network.paper:18}{network.model_fields['features'].default}")
+
+
+@app.command()
+def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
+    """Search a model's settings until its study has N trials, and print the best."""
+    require_lab("tune")
+    from singdet.lab import config
+
+    settings = config.load()
+    if method not in settings.models:
+        raise SettingsError(f"{method!r} is not among models in params.yaml ({', '.join(settings.models)})")
+    settings.space(method)
+    # dvc.yaml's commands call `python`, which has to be this one.
+    environment = os.environ | {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    }
+    prepare = ["-m", "dvc", "repro", "features", *(f"corpus@{name}" for name in settings.corpora)]
+    if subprocess.run([sys.executable, *prepare], env=environment, stdout=sys.stderr, check=False).returncode:
+        raise Exit(1)
+    search = [
+        "src/singdet/lab/stages",
+        "tune",
+        method,
+        str(trials or settings.tune.trials or 20),
+        str(jobs or ""),
+    ]
+    _become(search, environment)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def ui(context: Context) -> None:
+    """Open MLflow's UI, light and without telemetry. Options such as --port are passed on."""
+    require_lab("ui")
+    from singdet.lab import config, tracking
+
+    config.load()
+    if tracking.address().startswith("http"):
+        raise SettingsError("MLFLOW_TRACKING_URI names a server, which has its own UI; open that address")
+    with tracking.explained():
+        tracking.Tracker()  # mends paths after a move, and closes the runs of killed processes
+    # In the environment, because a command line is visible to other users.
+    light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": tracking.address()}
+    _become(["-m", "mlflow", "ui", "--workers", "1", *context.args], os.environ | light)
+
+
+@data.command()
+def get(
+    name: str,
+    root: Annotated[Path | None, Argument(help="By default data/NAME.", file_okay=False)] = None,
+    url: Annotated[str | None, Option(help="A mirror of the corpus's record in Zenodo's API.")] = None,
+) -> None:
+    """Download, verify and unpack a public corpus."""
+    require_lab("data get")
+    from singdet.lab import download
+
+    root = root or Path("data", name)
+    download.get(name, root, url)
+    say(f"{name} is in {root}; set data.name and data.root in params.yaml")
+
+
+@data.command()
+def check(
+    name: Annotated[str, Argument(help="The reader, such as jamendo or labelled.")],
+    root: Annotated[Path, Argument(exists=True, file_okay=False)],
+) -> None:
+    """Print a corpus's hours, balance and splits, and find what is missing or on both sides of a split."""
+    require_lab("data check")
+    from singdet.lab import config, datasets, inspection, layout
+    from singdet.lab.settings import Splits
+
+    splits = Splits()
+    if layout.PARAMS.exists():  # a project that uses this corpus decides how it is split
+        settings = config.load()
+        for entry in (settings.data, *settings.corpora.values()):
+            splits = entry if entry.root.resolve() == root.resolve() else splits
+    findings = inspection.inspect(datasets.find(name).read(root), splits)
+    if not findings.table.empty:
+        print(findings.table.rename_axis(None).to_string())
+    for kind, lines in (("note", findings.notes), ("error", findings.errors)):
+        for line in lines:
+            print(printable(f"{kind}: {line}"))
+    raise Exit(1 if findings.errors else 0)
+
+
+def _become(arguments: list[str], environment: dict[str, str]) -> None:
+    """Hand over to another Python program, so that signals reach it and nothing is left behind."""
+    if os.name == "nt":  # there exec returns to the shell at once
+        raise Exit(subprocess.run([sys.executable, *arguments], env=environment, check=False).returncode)
+    os.execve(sys.executable, [sys.executable, *arguments], environment)

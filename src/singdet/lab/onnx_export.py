@@ -1,0 +1,31 @@
+"""Trained networks as one ONNX graph, from planes to the vocal probability."""
+
+from pathlib import Path
+
+import keras
+from keras import ops
+
+from singdet.files import replacing
+from singdet.lab.training.devices import Devices
+from singdet.lab.training.model import load
+
+
+def write(runs: list[str], trial: int, soft: bool, path: str) -> None:
+    """The job. Several runs make a vote, as `ensembles.vote` does."""
+    Devices()
+    networks = [load(run, trial) for run in runs]
+    shapes = {name: tensor.shape for network in networks for name, tensor in network.input.items()}
+    planes = {name: keras.Input(shape[1:], name=name) for name, shape in shapes.items()}
+    opinions = []
+    for run, network in zip(runs, networks, strict=True):
+        network.name = run
+        scores = network({name: planes[name] for name in network.input})
+        probability = scores[..., 1] / ops.sum(scores, axis=-1)
+        opinions.append(probability if soft else ops.cast(probability > 0.5, "float32"))
+    model = keras.Model(planes, sum(opinions[1:], opinions[0]) / len(opinions))
+    model({name: ops.zeros([size or 64 for size in (1, *shape[1:])]) for name, shape in shapes.items()})
+    signature = {
+        name: keras.InputSpec(shape=shape, dtype="float32", name=name) for name, shape in shapes.items()
+    }
+    with replacing(Path(path)) as temporary:
+        model.export(str(temporary), format="onnx", input_signature=[signature], verbose=False)

@@ -1,0 +1,133 @@
+"""Gathers what the page shows. Published figures never stand beside synthetic results."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from singdet.files import read_document
+from singdet.lab import layout, results
+from singdet.lab.config import Config
+from singdet.lab.corpus import Corpus
+from singdet.lab.predictions import Predictions
+from singdet.lab.records import Run, best_of, trials_in
+from singdet.lab.report import examples, figures, published, tables
+from singdet.text import printable
+
+MOST_TIMELINES = 200
+
+
+def render(config: Config) -> str:
+    corpora = [Corpus(layout.CORPORA / name) for name in config.corpus_folders()]
+    main, table = corpora[0], results.read()
+    summary = results.summarise(table)
+    native = [name for name in config.result_folders() if name not in config.cross_names()]
+    own = summary[(summary["test_data"] == main.name) & summary["run"].isin(native)]
+    source = "" if main.synthetic else config.data.reader or main.name
+    stress = pd.read_csv(layout.REPORTS / "stress.csv")
+    context = {
+        "main": main,
+        "corpora": corpora,
+        "corpus_table": tables.corpora(corpora),
+        "train": config.train,
+        "commits": sorted(table["commit"].dropna().unique()),
+        "diverged": [
+            f"{name} trial {trial.number}: {trial.reason}"
+            for name, folder in config.result_folders().items()
+            for trial in trials_in(folder)
+            if trial.status != "ok"
+        ],
+        "matrices": {task: tables.matrix(rows) for task, rows in summary.groupby("task") if len(corpora) > 1},
+        "searches": {
+            name: _search(layout.SEARCHES / name) for name in config.tune.models if config.tune.trials
+        },
+        "stress": None if stress.empty else figures.stress(stress),
+        "rwc": pd.DataFrame(published.RWC.items(), columns=["Method", "Published"])
+        if source == "rwc_popular"
+        else None,
+        **_paper(config, main, own[own["task"] == "clip"], source),
+        **_comparison(config, main, own, table),
+    }
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, finalize=_as_text)
+    return environment.get_template("page.html").render(context)
+
+
+def _as_text(value: Any) -> Any:
+    """A file's name can hold bytes that are not text."""
+    return printable(value) if type(value) is str and not value.isprintable() else value
+
+
+def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> dict[str, Any]:
+    """The tables and figures of You et al. 2018."""
+    theirs = published.CLIP.get(source, {})
+    joint = clips["run"].isin([*config.ensembles, *config.fusion])
+    truth = main.truth(main.clips_of(main.songs_in("test")))
+    trials = {name: trials_in(layout.MODELS / name)[: config.train.trials] for name in config.scored_names()}
+    first = {name: ok[0] for name, found in trials.items() if (ok := [t for t in found if t.status == "ok"])}
+    return {
+        "has_published": bool(theirs),
+        "table2": tables.accuracies(clips[~joint], theirs),
+        "table4": tables.errors(clips, (truth.sum(), (~truth).sum()), with_published=bool(theirs)),
+        "table6": tables.accuracies(clips[joint], theirs),
+        "figure13": first and figures.curves(first, theirs),
+        "figure14": {
+            name: figures.fusion(trials[name], published.FUSION_RANGE if source == "jamendo" else None)
+            for name in config.fusion
+        },
+    }
+
+
+def _comparison(config: Config, main: Corpus, own: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:
+    """What compares methods. Single trials and leaders are picked on valid."""
+    ranked = own[own["trials"] > 0].sort_values("valid_accuracy", ascending=False, kind="stable")
+    if ranked.empty:
+        return {}
+    leaders = ranked.groupby("task")["run"].first()
+    songs = pd.read_parquet(results.SONGS)
+    songs = songs[(songs["test_data"] == main.name) & songs["run"].isin(own["run"])]
+    shown = {}
+    for name in ranked[ranked["task"] == "frame"]["run"]:
+        trial = results.best_trial(table, name)
+        shown[name] = (
+            Predictions.load(config.result_folders()[name] / str(trial)),
+            results.decision_of(name, trial),
+        )
+    rows = main.clips_of(main.songs_in("test"))
+    networks = [name for name in config.scored_names() if name in shown]
+    clips = ranked[ranked["task"] == "clip"].set_index("run")
+    # A hard vote has too few levels of confidence to rank its mistakes by.
+    judge = next(name for name in clips.index if name in networks)
+    tested = main.songs_in("test")
+    return {
+        "leaderboards": {
+            t: tables.leaderboard(own[own["task"] == t], songs[songs["task"] == t], run)
+            for t, run in leaders.items()
+        },
+        "cost": figures.cost(
+            pd.Series({name: _seconds(config, name) for name in clips.index}), clips["accuracy"]
+        ),
+        "shared_errors": figures.shared_errors(
+            {n: (shown[n][0].clips[layout.MAIN][rows] > 0.5) != main.truth(rows) for n in networks}
+        ),
+        "timelines": [(song, examples.timeline(song, shown)) for song in tested[:MOST_TIMELINES]],
+        "more_songs": max(0, len(tested) - MOST_TIMELINES),
+        "judge": judge,
+        "mistakes": examples.mistakes(main, shown[judge][0]),
+    }
+
+
+def _seconds(config: Config, name: str) -> float:
+    if name in config.ensembles:
+        return sum(_seconds(config, member) for member in config.ensembles[name].member_runs())
+    own = float(
+        pd.Series([trial.seconds for trial in trials_in(layout.MODELS / name) if trial.status == "ok"]).mean()
+    )
+    fused = config.fusion.get(name, {})
+    return own + sum(_seconds(config, m) for m in fused.get("members", []) if fused.get("start") != "scratch")
+
+
+def _search(folder: Path) -> tuple[pd.DataFrame, str]:
+    trials, importance = trials_in(folder), read_document(folder / layout.IMPORTANCE)["importance"]
+    return tables.search(trials, best_of(trials), Run.load(folder).epochs), figures.search(trials, importance)

@@ -1,0 +1,148 @@
+"""The report's tables, as frames of text."""
+
+from typing import Any
+
+import pandas as pd
+
+from singdet.lab import comparison
+from singdet.lab.corpus import Corpus
+from singdet.lab.datasets import SPLITS
+from singdet.lab.records import Trial
+from singdet.lab.report import published
+
+NONE = "\N{EN DASH}"
+
+
+def number(value: Any, digits: int = 1) -> str:
+    return NONE if pd.isna(value) else f"{value:,.{digits}f}"
+
+
+def percent(fraction: Any) -> str:
+    return number(100 * fraction)
+
+
+def mean_and_spread(row: Any) -> str:
+    return percent(row.accuracy) + ("" if pd.isna(row.accuracy_std) else f" ± {percent(row.accuracy_std)}")
+
+
+def trial_count(row: Any) -> str:
+    return f"{row.trials}" + (f" ({row.diverged} more diverged)" if row.diverged else "")
+
+
+def corpora(found: list[Corpus]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Corpus": corpus.name + " (synthetic)" * corpus.synthetic,
+            "Split": split,
+            "Tracks": len(songs),
+            "Minutes": number(sum(song.vocals.duration_s for song in songs) / 60),
+            "Clips": f"{len(corpus.clips_of(songs)):,}",
+            "Vocal clips": f"{corpus.truth(corpus.clips_of(songs)).sum():,}",
+        }
+        for corpus in found
+        for split in SPLITS
+        if (songs := corpus.songs_in(split))
+    )
+
+
+def leaderboard(summary: pd.DataFrame, songs: pd.DataFrame, leader: str) -> pd.DataFrame:
+    """For one test corpus and task. Each method is tested against `leader`, with Holm's correction."""
+    right, totals = comparison.per_song(songs)
+    rivals = [run for run in right if run != leader]
+    p_values = pd.Series([comparison.sign_flip_p((right[run] - right[leader]).to_numpy()) for run in rivals])
+    adjusted = dict(zip(rivals, comparison.holm(p_values.to_numpy()), strict=True))
+    rows = []
+    for row in summary.sort_values("accuracy", ascending=False).itertuples():
+        low, high = (
+            comparison.interval(right[row.run].to_numpy(), totals) if row.run in right else (None, None)
+        )
+        rows.append(
+            {
+                "Method": row.run,
+                "Accuracy": mean_and_spread(row),
+                "95% interval": NONE if pd.isna(low) else f"{percent(low)} to {percent(high)}",
+                f"p against {leader}": number(adjusted.get(row.run), 3),
+                "F1": percent(row.f1),
+                "AUC": percent(row.auc),
+                **({"Boundary error (s)": number(row.boundary_error_s, 2)} if row.task == "frame" else {}),
+                "Valid": percent(row.valid_accuracy),
+                "Trials": trial_count(row),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def accuracies(clips: pd.DataFrame, figures: dict[str, float]) -> pd.DataFrame:
+    """The paper's Tables 2 and 6."""
+    return pd.DataFrame(
+        {
+            "Method": row.run,
+            "Accuracy": mean_and_spread(row),
+            **(
+                {"Best test epoch (the paper's way)": percent(row.best_test_accuracy)}
+                if clips["best_test_accuracy"].notna().any()
+                else {}
+            ),
+            **({"Published": number(figures.get(str(row.run)))} if figures else {}),
+            "Trials": trial_count(row),
+        }
+        for row in clips.itertuples()
+    )
+
+
+def errors(clips: pd.DataFrame, class_sizes: tuple[int, int], *, with_published: bool) -> pd.DataFrame:
+    """The paper's Table 4. `class_sizes` counts the vocal and the non-vocal test clips."""
+
+    def cells(counts: Any, sizes: tuple[int, int], suffix: str = "") -> dict[str, str]:
+        return {
+            kind + suffix: NONE if pd.isna(count) or not size else f"{number(count)} ({count / size:.1%})"
+            for kind, count, size in zip(("Vocal missed", "False vocal"), counts, sizes, strict=True)
+        }
+
+    rows = []
+    for row in clips.itertuples():
+        theirs = cells(
+            published.FMA_ERRORS.get(str(row.run), (None, None)),
+            published.FMA_TEST_CLIPS,
+            ", published for FMA",
+        )
+        rows.append(
+            {"Method": row.run}
+            | cells((row.vocal_missed, row.false_vocal), class_sizes)
+            | (theirs if with_published else {})
+        )
+    return pd.DataFrame(rows)
+
+
+def matrix(summary: pd.DataFrame) -> pd.DataFrame:
+    """The paper's Table 5, for one task: a row for each method and training corpus."""
+    cells: dict[tuple[Any, Any], dict[Any, str]] = {}
+    for row in summary.itertuples():
+        theirs = published.CROSS.get((str(row.train_data), str(row.test_data)), {}).get(str(row.method))
+        note = f" (published: {theirs})" if theirs and row.task == "clip" else ""
+        cells.setdefault((row.method, row.train_data), {})[row.test_data] = percent(row.accuracy) + note
+    order = list(summary["method"].unique())
+    keys = sorted(cells, key=lambda key: order.index(key[0]))
+    return pd.DataFrame(
+        {"Method": method, "Trained on": data} | cells[method, data] for method, data in keys
+    ).fillna(NONE)
+
+
+def search(trials: list[Trial], best: Trial, epochs: int) -> pd.DataFrame:
+    states = pd.Series([trial.status for trial in trials]).value_counts()
+    saved = sum(epochs - len(trial.history) for trial in trials if trial.status == "pruned")
+    first = trials[0].scores.get("valid_accuracy") if trials[0].status == "ok" else float("nan")
+    facts = {
+        "Trials": ", ".join(
+            f"{count} {'complete' if state == 'ok' else state}" for state, count in states.items()
+        ),
+        "Epochs that pruning saved": f"{saved} of {epochs * len(trials)}",
+        "Valid accuracy, the paper's settings": percent(first),
+        f"Valid accuracy, best (trial {best.number})": percent(best.scores["valid_accuracy"]),
+        "Gain, in points": percent(best.scores["valid_accuracy"] - first),
+        "Best settings": ", ".join(
+            f"{k}: {f'{v:.3g}' if isinstance(v, float) else v}" for k, v in best.facts["settings"].items()
+        )
+        or "the paper's",
+    }
+    return pd.DataFrame({"Search": facts.keys(), "Result": facts.values()})

@@ -1,0 +1,30 @@
+"""A bundle as an MLflow model, which `mlflow models serve` can serve."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+BUNDLE = "bundle"
+
+
+@contextmanager
+def packaged(bundle: Path) -> Iterator[Path]:
+    """The model's folder. It is saved as source code, not as a pickle."""
+    from mlflow import pyfunc
+    from mlflow.models import ModelSignature
+    from mlflow.types import ColSpec, Schema
+
+    with TemporaryDirectory() as folder:
+        pyfunc.save_model(
+            Path(folder, "model"),
+            python_model=str(Path(__file__).with_name("served_model.py")),
+            artifacts={BUNDLE: str(shutil.copytree(bundle, Path(folder, BUNDLE)))},
+            signature=ModelSignature(Schema([ColSpec("binary", "audio")])),
+            pip_requirements=[
+                f"mlflow=={version('mlflow')}"
+            ],  # singdet is not on PyPI; serve it where it is installed
+        )
+        yield Path(folder, "model")
