@@ -14,6 +14,7 @@ features:
   stft: {kind: stft, log: true}  # the paper's magnitudes are linear
   pcm: {kind: pcm}
   logmel: {kind: logmel}
+  mel50: {kind: logmel, hop_samples: 320, bands: 96}
 
 train:
   trials: 2
@@ -33,7 +34,7 @@ models:
   slstm: {method: slstm, features: stft, dropout: 0.5}
   clstm: {method: clstm, features: stft, dropout: 0.1, planes: 1}  # or 3 planes
   capsnet: {method: capsnet, features: mfcc, dropout: 0.5, routings: 3}
-  # fast: {method: fast, features: logmel, augment: true}  # the network of `singdet detect`
+  fast: {method: fast, features: mel50, augment: true}  # the network of `singdet detect`
 
 fusion:
   fusion: {members: [mcnn, scnn, clstm], start: members}  # or scratch, as in the paper
@@ -53,25 +54,25 @@ ensembles:
 tune:
   trials: 4   # for each model; 0 uses the known settings without a search
   minutes: null # no trial starts after this; null for no limit
-  epoch_share: 0.3  # a search trial's share of train.epochs
+  epoch_share: 0.2  # a search trial's share of train.epochs
   models:
     capsnet:
       space: {}  # narrows the method's space, such as routings: [3] or dropout: {low: 0.1, high: 0.3}
-      known: {}
+      known: {features: logmel, filters: 16, kernel: 3, extra_layers: 2, primary_kernel: 5, absent_weight: 1.0, dropout: 0.2, augment: true, optimizer: adam}
     ecnn:
       space: {}
-      known: {}
+      known: {bank_size: 64, bank_samples: 512, bank_stride: 256, bank_start: gabor, bank_rate: 0.01, rectify: modulus, compress: log, normalise: batch, dropout: 0.2, augment: true, optimizer: adam}
 
 cross:  # also train each of these models on each of these corpora, for the cross-corpus matrix
   models: []
   corpora: []
 
 stress:  # accuracy against level, voice ratio and vibrato
-  models: [scnn]
+  models: [scnn, fast]
   minutes: 10  # of test audio for each condition
 
 export:
-  models: [scnn]  # bundles for `singdet detect --model`
+  models: [fast]  # bundles for `singdet detect --model`
 
 compute:  # where work runs; changes no stage's inputs
   jobs: null  # trials at once; by default one for each core, or one over all GPUs

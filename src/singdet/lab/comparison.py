@@ -10,7 +10,7 @@ import pandas as pd
 
 from singdet.timeline import Array
 
-DRAWS = 5000
+DRAWS = 10_000
 
 
 def interval(amounts: Array, totals: Array) -> tuple[float, float]:

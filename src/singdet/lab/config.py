@@ -39,6 +39,8 @@ class Ensemble(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if len(set(self.members)) < len(self.members):
+            raise ValueError("a member is listed twice")
         if self.kind == "vote" and not self.soft and len(self.members) % 2 == 0:
             raise ValueError("a majority needs an odd number of members; add one, or set soft: true")
         return self
@@ -129,6 +131,10 @@ class Config(Settings):
             raise ValueError(f"{twice[0]} names two methods; rename one")
         for name, network in self.models.items():
             _require(f"models.{name}.features", network.feature_names(), "features", self.features)
+            try:
+                network.check(self.features[network.features])
+            except ValueError as error:
+                raise ValueError(f"models.{name}.features: {error}") from None
             _require(f"models.{name}.train_on", network.train_on, "corpora", self.corpora)
         for name in self.fusion:
             self._fused(name)

@@ -8,8 +8,8 @@ from pydantic import SerializeAsAny, field_validator
 from singdet import features
 from singdet.lab import layout, methods
 from singdet.lab.corpus import Corpus, Song
-from singdet.lab.settings import Settings, Train
 from singdet.lab.draws import draw_groups
+from singdet.lab.settings import Settings, Train
 
 
 class Recipe(Settings):

@@ -53,6 +53,9 @@ class Network(Settings):
         """
         raise NotImplementedError
 
+    def check(self, features: dict[str, Any]) -> None:
+        """Raise `ValueError` if the network cannot read this feature set."""
+
     def window(self) -> Window:
         return CLIP_WINDOW
 

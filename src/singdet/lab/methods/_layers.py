@@ -1,9 +1,16 @@
 """Layers that several of the paper's networks share."""
 
+from typing import Any
+
 from singdet.lab.methods import Tensor
 from singdet.lab.settings import Train
 
 Pair = tuple[int, int]  # time, frequency
+
+
+def require_samples(features: dict[str, Any]) -> None:
+    if features["kind"] != "pcm":
+        raise ValueError("this network reads raw samples; give it features of kind pcm")
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:

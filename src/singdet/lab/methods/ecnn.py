@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import model_validator
 
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import paper_cnn
+from singdet.lab.methods._layers import paper_cnn, require_samples
 from singdet.lab.settings import Count, Name, Positive, Train
 from singdet.timeline import SAMPLE_RATE, Array
 
@@ -44,6 +44,9 @@ class Ecnn(Network):
         if self.bank_samples % self.bank_stride:
             raise ValueError("bank_samples must be a multiple of bank_stride")
         return self
+
+    def check(self, features: dict[str, Any]) -> None:
+        require_samples(features)
 
     def build(self, plane: Tensor, train: Train) -> Tensor:
         from keras import layers, ops

@@ -5,7 +5,7 @@ stream, a chunk and a whole song get the same answer. Independence from level co
 `logmel` features.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from singdet.detection.sliding import Window
 from singdet.lab.methods import Network, Tensor
@@ -14,7 +14,8 @@ from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Train
 
 FRAME_SAMPLES = 320
 HOP_SAMPLES = 4 * FRAME_SAMPLES
-FRONT_HOPS = 10  # the reach of the features' level and the two-dimensional convolutions
+LEVEL_FRAMES = 24
+FRONT_HOPS = 11  # the reach of the features' level and the two-dimensional convolutions
 DILATIONS = (1, 2, 4, 8)
 PAST_DILATION = 12  # one more layer, which looks only backwards
 
@@ -22,7 +23,7 @@ PAST_DILATION = 12  # one more layer, which looks only backwards
 class Fast(Network):
     paper = "singdet"
 
-    features: Name = "logmel"
+    features: Name = "mel50"
     dropout: Rate = 0.1
     optimizer: Literal["adadelta", "adam"] = "adam"
     learning_rate: Positive = 2.0
@@ -32,6 +33,17 @@ class Fast(Network):
     channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 32, 64, 64)
     units: Count = 96
     excerpt_hops: Count = 72
+
+    def check(self, features: dict[str, Any]) -> None:
+        if (
+            features["kind"] != "logmel"
+            or features["hop_samples"] != FRAME_SAMPLES
+            or features["level_frames"] > LEVEL_FRAMES
+            or features["fft_samples"] > 2048
+        ):
+            raise ValueError(
+                f"fast needs logmel features with hop_samples {FRAME_SAMPLES}, fft_samples up to 2048 and level_frames up to {LEVEL_FRAMES}"
+            )
 
     def window(self) -> Window:
         ahead = FRONT_HOPS + sum(DILATIONS)

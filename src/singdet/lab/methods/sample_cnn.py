@@ -4,8 +4,10 @@ Departures: fewer channels than the original's 128 to 512, to fit a CPU, and a m
 frames that remain of a 2 s clip.
 """
 
+from typing import Any
+
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods._layers import classify, dropout, require_samples
 from singdet.lab.settings import Count, Name, Train
 
 
@@ -15,6 +17,9 @@ class SampleCnn(Network):
 
     features: Name = "pcm"
     channels: tuple[Count, ...] = (8, 16, 16, 32, 32, 64, 64, 128)
+
+    def check(self, features: dict[str, Any]) -> None:
+        require_samples(features)
 
     def build(self, plane: Tensor, train: Train) -> Tensor:
         from keras import layers

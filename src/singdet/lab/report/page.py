@@ -35,7 +35,7 @@ def render(config: Config) -> str:
         "diverged": [
             f"{name} trial {trial.number}: {trial.reason}"
             for name, folder in config.result_folders().items()
-            for trial in trials_in(folder)
+            for trial in trials_in(folder)[: config.train.trials]
             if trial.status != "ok"
         ],
         "matrices": {task: tables.matrix(rows) for task, rows in summary.groupby("task") if len(corpora) > 1},
