@@ -6,7 +6,7 @@ RUN := $(UV) run --locked --extra lab
 # Without cached bytecode, every stage would spend ten seconds importing TensorFlow.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: env repro test lint benchmark
+.PHONY: env repro test lint benchmark fast
 
 env: $(filter .tools/%,$(UV))
 	$(UV) sync --locked --extra lab
@@ -25,6 +25,9 @@ lint: env
 
 benchmark: env
 	$(RUN) --group benchmark python benchmarks/detect.py "$(SONGS)"
+
+fast: env
+	$(RUN) python recipes/fast/build.py "$(DATA)" build/fast
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

@@ -55,7 +55,8 @@ def create(folder: Path) -> None:
     if not shutil.which("git"):
         with (folder / ".dvc/config.local").open("w") as local:
             local.write("[core]\n    no_scm = true\n")
-    elif subprocess.run(["git", "rev-parse"], cwd=folder, capture_output=True, check=False).returncode:
+    # Outside git, or in a folder that git ignores, DVC could not keep its files.
+    elif subprocess.run(["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True, check=False).returncode != 1:
         subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True, check=True)
 
 

@@ -1,0 +1,26 @@
+# The settings of the shipped `fast` model. build.py links the corpora into data/.
+
+data: {name: jamendo, root: data/jamendo}
+
+corpora:
+  mir1k: {root: data/mir1k, valid: 0, test: 0.1}
+  instrumentals: {reader: clips, root: data/instrumentals, valid: 0}
+  scheirer_slaney: {root: data/scheirer_slaney}
+
+features:
+  mel50: {kind: logmel, hop_samples: 320, bands: 96}
+
+train: {trials: 1, epochs: 16, seed: 0}
+
+models:
+  fast: {method: fast, features: mel50, augment: true, train_on: {mir1k: 0.6, instrumentals: 0.3}}
+
+stress: {models: [fast], minutes: 10}
+export: {models: [fast]}
+
+fusion: {}
+holdout: {share: 0.1, models: []}
+ensembles: {}
+tune: {trials: 0, minutes: null, epoch_share: 1, models: {}}
+cross: {models: [], corpora: []}
+compute: {jobs: null}
