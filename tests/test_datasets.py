@@ -140,7 +140,8 @@ def test_jamendos_older_layout(tmp_path):
 def test_one_table_for_all(tmp_path):
     for name in ("x/a", "y/a", "#1 Cafe\u0301"):
         write_audio(tmp_path / f"{name}.wav", MONO)
-    rows = "Song;Start;End;Label;Split\nx\\a.wav;2;5;sing;Training\ny/a;0;8;nosing;val\n#1 Caf\u00e9.mp3;0:01,5;3;sing;test\n"
+    rows = "Song;Start;End;Label;Split\nx\\a.wav;2;5;sing;Training\n"
+    rows += "y/a;0;8;nosing;val\n#1 Caf\u00e9.mp3;0:01,5;3;sing;test\n"
     write(tmp_path / "labels.csv", rows)
     found = {
         t.name: (t.split, list(t.load().vocals)) for t in datasets.find("labelled").read(tmp_path).tracks

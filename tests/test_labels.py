@@ -52,6 +52,8 @@ WRONG = {
     "-3 5 sing\n": "line 1: has a negative",
     "0 9 sing\n5 20 nosing\n": "line 2: overlaps line 1",
     "0 5 sing\n6 9\n": "line 2: has no label",
+    "start,end\n0,5\n5,9\n": "line 2: the rows have no labels and leave no gaps",
+    "#VALUE!\t5\tsing\n6\t9\tsing\n": "line 1: cannot read",
     "5 5 sing\n": "line 1: marks a point",
     "0 5 nosing\n": "line 1: only some non-vocal spans",
     "O.5 5 sing\n6 9 sing\n": "line 1: cannot read",

@@ -61,12 +61,8 @@ def test_one_clstm_step_is_keras_convlstm():
     steps = keras.Input((1, 9, 16, 1))
     ours = keras.Model(steps, methods.parse({"method": "clstm"})._recur(steps, 4, (3, 8), (2, 4)))
     x = np.random.default_rng(0).normal(size=(2, 1, 9, 16, 1)).astype(np.float32)
-    gate_in, candidate, gate_out = (
-        ours.get_layer(name)
-        for name in sorted(
-            (l.name for l in ours.layers if l.weights), key=lambda n: int(n.partition("_")[2] or 0)
-        )
-    )  # noqa: E741
+    gates = (layer for layer in ours.layers if layer.weights)
+    gate_in, candidate, gate_out = sorted(gates, key=lambda layer: (len(layer.name), layer.name))  # as made
     theirs = keras.layers.ConvLSTM2D(4, (3, 8), strides=(2, 4), return_sequences=True)
     theirs.build(x.shape)
     theirs.cell.kernel.assign(

@@ -65,7 +65,7 @@ def test_the_command_prepares_its_data_and_counts_the_studys_total(prepared, tmp
 
 @pytest.fixture
 def simulated(prepared, tmp_path, monkeypatch):
-    """A project whose trials do not train: their accuracy peaks at a dropout of 0.1, and the fourth crashes."""
+    """Trials that do not train: their accuracy peaks at a dropout of 0.1, and the fourth crashes."""
     monkeypatch.chdir(copy_project(prepared, tmp_path / "project", {"train.epochs": 9, "compute.jobs": 1}))
     monkeypatch.setattr(search.tracking, "following", lambda _: nullcontext(lambda: None))
     watch, futures = search.Search._watch, {}
@@ -132,7 +132,7 @@ def test_each_trial_on_a_worker_claims_its_own_gpu(monkeypatch, tmp_path):
     claimed, both = [], threading.Barrier(2, timeout=20)
 
     def trial():
-        with jobs.claim_gpu() as variables:
+        with jobs.claim_gpu(jobs.visible_gpus()) as variables:
             claimed.append(variables["CUDA_VISIBLE_DEVICES"])
             both.wait()
 

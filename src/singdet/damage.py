@@ -11,12 +11,13 @@ from singdet.errors import AudioError
 
 TOLERANCE_S = 0.5
 TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
+STREAMS = (b"ID3", b"\xff", b"0&\xb2u")  # how MP3, AAC and WMA files start
 LARGEST_MP3_FRAME = 2881
 STATES_ITS_LENGTH = {"flac", "aiff", "mov", "matroska", "ogg", "wv", "ape", "tta", "caf"}
 
 
 def check_length(file: IO[bytes]) -> None:
-    """Refuse an empty file, and a WAV or Ogg file that ends before its own headers say it should."""
+    """Refuse an empty file, and one whose bytes show that its end is missing."""
     if not file.seekable():
         return
     head, size = file.read(8), file.seek(0, os.SEEK_END)
@@ -30,6 +31,9 @@ def check_length(file: IO[bytes]) -> None:
         page = file.read().rpartition(b"OggS\0")[2]
         segments = page[21] if len(page) > 21 else 0
         missing = 22 + segments + sum(page[22 : 22 + segments]) - len(page)
+    elif head.startswith(STREAMS):  # a download that reserved its space, and never filled it
+        file.seek(max(0, size - 2**15))
+        missing = not any(file.read())
     if missing > 0:
         raise AudioError("is cut short; copy or download it again")
     file.seek(0)
@@ -42,9 +46,10 @@ def sound_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         raise AudioError("uses a codec that cannot be decoded")
     kind = container.format.name.partition(",")[0]
     tick_s = float(stream.time_base or 0)
-    time_s, offset_s, lost_at_s = 0.0, None, None
+    time_s, offset_s, lost_at_s, first_byte = 0.0, None, None, 0
     try:
         for packet in container.demux(stream):
+            first_byte = first_byte or packet.pos or 0
             try:
                 frames = stream.decode(packet)
                 lost = kind == "mp3" and packet.size > LARGEST_MP3_FRAME  # junk is glued to the next frame
@@ -67,12 +72,22 @@ def sound_frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         raise AudioError(f"is damaged at {time_s:.1f} s ({error.strerror})") from error
     if not time_s:
         raise AudioError("holds no audio that can be decoded")
-    # An MP3's length is only a guess unless it has the header that also gives it a start time.
-    if kind in STATES_ITS_LENGTH or (kind == "mp3" and stream.start_time):
-        stated_s = (stream.duration or 0) * tick_s
-        if not stream.duration and len(container.streams) == 1:
-            stated_s = (container.duration or 0) / av.time_base
-        if stated_s - time_s > TOLERANCE_S + (stream.start_time or 0) * tick_s:
-            raise AudioError(
-                f"is damaged or cut short: {time_s:.1f} s of its {stated_s:.1f} s can be decoded"
-            )
+    if (stated_s := _stated_length_s(container, kind, first_byte)) - time_s > TOLERANCE_S:
+        raise AudioError(f"is damaged or cut short: {time_s:.1f} s of its {stated_s:.1f} s can be decoded")
+
+
+def _stated_length_s(container: InputContainer, kind: str, first_byte: int) -> float:
+    """The length that the headers give, or 0 where FFmpeg can only guess it."""
+    stream = container.streams.audio[0]
+    tick_s = float(stream.time_base or 0)
+    length_s = (stream.duration or 0) * tick_s
+    if not length_s and len(container.streams) == 1:
+        length_s = (container.duration or 0) / av.time_base
+    # An MP3's length is a guess from its size, unless its header asks for more bytes than there are.
+    wanted_bytes = length_s * (stream.bit_rate or 0) / 8
+    header_wants_more = (
+        stream.start_time and wanted_bytes > (container.size or 0) - first_byte + LARGEST_MP3_FRAME
+    )
+    if kind in STATES_ITS_LENGTH or (kind == "mp3" and header_wants_more):
+        return length_s - (stream.start_time or 0) * tick_s
+    return 0

@@ -31,7 +31,8 @@ def meter(label: str, total: float, unit: str, *, shown: bool = True) -> Iterato
             start[:] = start or (now, done)
             text = f"{done:.0f}/{total:.0f} {unit}"
             if start[1] < done < total:
-                text += f", {timedelta(seconds=round((total - done) * (now - start[0]) / (done - start[1])))} left"
+                left_s = (total - done) * (now - start[0]) / (done - start[1])
+                text += f", {timedelta(seconds=round(left_s))} left"
             due = shown and now - told > (DRAW_EVERY_S if bar else LOG_EVERY_S)
             if bar:
                 bar.update(task, completed=done, description=text, refresh=due)

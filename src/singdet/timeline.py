@@ -94,7 +94,7 @@ class Segments:
         return sorted([*((*s, True) for s in self), *((*s, False) for s in self.gaps())])
 
     def covers(self, times_s: Array) -> Array:
-        return np.searchsorted(np.ravel(self.spans), times_s, side="right") % 2 == 1
+        return np.asarray(np.searchsorted(np.ravel(self.spans), times_s, side="right") % 2 == 1)
 
     def frames(self) -> Array:
         """One boolean for each frame of the scoring grid."""

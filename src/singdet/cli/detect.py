@@ -158,9 +158,8 @@ def _to_folder(analysis: "Analysis", found: "Inputs", out: Path, jobs: int, forc
             failed += 1
     finally:
         summary = catalogue.close()
-    say(
-        f"{len(pending) - failed} done, {len(found.names) - len(pending)} up to date, {failed} failed; see {summary}"
-    )
+    skipped = len(found.names) - len(pending)
+    say(f"{len(pending) - failed} done, {skipped} up to date, {failed} failed; see {summary}")
     return failed
 
 

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from singdet.errors import SingdetError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Beat = Callable[[], None]
 PATIENCE_S = 30
 

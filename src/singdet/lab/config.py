@@ -184,7 +184,7 @@ class Config(Settings):
         network = network or (self._fused(name) if name in self.fusion else self.models[name])
         used = {feature: self.features[feature] for feature in network.feature_names()}
         train = self.train.model_copy(update={"epochs": network.epochs(self.train)})
-        return Recipe(**{"name": name, "network": network, "features": used, "train": train} | changes)
+        return Recipe(name=name, network=network, features=used, train=train).model_copy(update=changes)
 
     def changed(self, name: str, settings: dict[str, Any]) -> Network:
         """An entry of `models` with some settings replaced."""
@@ -231,7 +231,7 @@ def _explain(problem: Any, prefix: tuple[str, ...]) -> str:
     key = ".".join(map(str, (*prefix, *problem["loc"])))
     if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"{key}: no such setting; check its spelling"
-    message = problem["msg"].removeprefix("Value error, ")
+    message: str = problem["msg"].removeprefix("Value error, ")
     # Addresses under `compute` can hold passwords.
     shown = isinstance(problem["input"], str | int | float) and not key.startswith("compute")
     return (f"{key}: " if key else "") + message + (f", not {problem['input']!r}" if shown else "")

@@ -34,7 +34,7 @@ def choose_decision(corpus: Corpus, predictions: Predictions) -> Decision:
     """The most accurate on valid. A tie goes to less smoothing, then to the threshold nearer 0.5."""
     songs = corpus.songs_in("valid")
     truth = np.concatenate([song.vocals.frames() for song in songs])
-    right = {}
+    right: dict[Decision, int] = {}
     for median_s in MEDIANS_S:
         values = np.concatenate(
             [_on_frames(Decision(median_s=median_s), song, predictions) for song in songs]

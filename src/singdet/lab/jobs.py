@@ -15,7 +15,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
 from typing import Any, Self
@@ -94,9 +94,9 @@ def visible_gpus() -> list[str]:
 
 
 @contextmanager
-def claim_gpu() -> Iterator[dict[str, str]]:
+def claim_gpu(gpus: list[str]) -> Iterator[dict[str, str]]:
     """Wait for a GPU that no other trial on this machine uses; yield the variables that select it."""
-    for gpu in cycle(visible_gpus()):
+    for gpu in cycle(gpus):
         try:
             claim = FileLock(Path(tempfile.gettempdir(), f"singdet-gpu-{gpu}.lock")).acquire(timeout=0.2)
         except Timeout:
@@ -111,7 +111,7 @@ def _on_worker(call: str, launcher: str, project: str, on_gpu: bool) -> Any:
     if not Path(project).is_dir():
         raise SingdetError(f"a Dask worker cannot see {project}; workers need the project at the same path")
     with (
-        claim_gpu() if on_gpu else nullcontext({}) as gpu,
+        claim_gpu(visible_gpus() if on_gpu else []) as gpu,
         _start(launcher, project, _thread_limits(1) | gpu) as process,
     ):
         return _finish(process, call)
@@ -148,7 +148,7 @@ def _finish(process: subprocess.Popen[str], call: str) -> Any:
         return answer
     if status < 0:
         raise SingdetError(
-            f"a job was ended by signal {-status}, perhaps for lack of memory; lower compute.jobs or the batch size"
+            f"a job was ended by signal {-status}, perhaps for lack of memory; lower compute.jobs"
         )
     raise SingdetError(f"a job failed:\n{output[-4000:]}")
 

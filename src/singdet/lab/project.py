@@ -15,7 +15,10 @@ from singdet.lab.provenance import PACKAGE
 
 # The repository's own files, which the wheel carries in `template`.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-FILES = "dvc.yaml params.yaml .gitignore .dvcignore .dvc/config .dvc/.gitignore data/demo/demo.json mlruns/README.md".split()
+FILES = (
+    "dvc.yaml params.yaml .gitignore .dvcignore .dvc/config .dvc/.gitignore "
+    "data/demo/demo.json mlruns/README.md"
+).split()
 
 OURS = {
     "train.protocol": "valid",
@@ -56,7 +59,12 @@ def create(folder: Path) -> None:
         with (folder / ".dvc/config.local").open("w") as local:
             local.write("[core]\n    no_scm = true\n")
     # Outside git, or in a folder that git ignores, DVC could not keep its files.
-    elif subprocess.run(["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True, check=False).returncode != 1:
+    elif (
+        subprocess.run(
+            ["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True, check=False
+        ).returncode
+        != 1
+    ):
         subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True, check=True)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import SerializeAsAny, field_validator
 
-from singdet import features
+from singdet.features import FeatureSet, restore
 from singdet.lab import layout, methods
 from singdet.lab.corpus import Corpus, Song
 from singdet.lab.draws import draw_groups
@@ -26,8 +26,8 @@ class Recipe(Settings):
     def _by_method(cls, value: Any) -> Any:
         return methods.parse(value) if isinstance(value, dict) else value
 
-    def feature_sets(self) -> dict[str, features.FeatureSet]:
-        return {name: features.restore(description) for name, description in self.features.items()}
+    def feature_sets(self) -> dict[str, FeatureSet]:
+        return {name: restore(description) for name, description in self.features.items()}
 
     def trial_numbers(self) -> range:
         """The paper's protocol adds a last trial that leaves valid unseen, to choose thresholds."""

@@ -13,9 +13,9 @@ TABLE = layout.REPORTS / "results.csv"
 DECISIONS = layout.EVALUATION / "decisions.json"
 SONGS = layout.EVALUATION / "songs.parquet"
 COLUMNS = (
-    "method trial status train_data test_data task n accuracy precision recall f1 vocal_missed false_vocal epochs "
-    "commit accuracy_low accuracy_high auc boundary_error_s valid_accuracy best_test_accuracy chosen_epoch threshold "
-    "median_s train_seconds protocol synthetic run format_version"
+    "method trial status train_data test_data task n accuracy precision recall f1 vocal_missed false_vocal "
+    "epochs commit accuracy_low accuracy_high auc boundary_error_s valid_accuracy best_test_accuracy "
+    "chosen_epoch threshold median_s train_seconds protocol synthetic run format_version"
 ).split()
 WHOLE = dict.fromkeys(("n", "vocal_missed", "false_vocal", "chosen_epoch"), "Int64")
 

@@ -62,7 +62,7 @@ def submit(pool: Pool, config: Config, recipe: Recipe, number: int, folder: Path
 
 
 def train(config: Config, recipe: Recipe, *, members: list[str] | None = None) -> None:
-    """Train every trial, or what is left of it, into `layout.MODELS`. `members` are runs that it starts from."""
+    """Train what is left of every trial, into `layout.MODELS`. `members` are runs that it starts from."""
     layout.prune(layout.MODELS, config.run_names())
     parents = [layout.MODELS / member for member in members or []]
     run = describe(
@@ -93,7 +93,8 @@ def train(config: Config, recipe: Recipe, *, members: list[str] | None = None) -
     for trial in trials_in(folder):
         outcome = f"diverged: {trial.reason}"
         if trial.status == "ok":
-            outcome = f"epoch {trial.chosen_epoch}, valid {trial.scores['valid_accuracy']:.1%}, test {trial.scores['accuracy']:.1%}"
+            valid, test = trial.scores["valid_accuracy"], trial.scores["accuracy"]
+            outcome = f"epoch {trial.chosen_epoch}, valid {valid:.1%}, test {test:.1%}"
         print(
             f"{run.name} trial {trial.number}{' (synthetic data)' * run.synthetic}: {outcome}",
             file=sys.stderr,

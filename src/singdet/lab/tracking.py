@@ -271,7 +271,8 @@ class Tracker:
             for old in (root for root in roots if root.endswith("/mlruns/") and root != new):
                 for table, column in columns:
                     database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) WHERE instr({column}, :old) = 1",
+                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                        f"WHERE instr({column}, :old) = 1",
                         {"old": old, "new": new},
                     )
 

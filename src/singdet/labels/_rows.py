@@ -3,16 +3,17 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from singdet.timeline import Segments
 
 VOCAL = frozenset(
-    "sing singing sung singer singingvoice vocal vocals voice voices voiced vox voc v speech spoken rap choir "
-    "1 yes y true".split()
+    "sing singing sung singer singingvoice vocal vocals voice voices voiced vox voc v speech spoken rap "
+    "choir 1 yes y true".split()
 )
 NON_VOCAL = frozenset(
-    "instrumental instrument instruments instr inst music mus accompaniment silence silent sil none nv 0 no n "
-    "false".split()
+    "instrumental instrument instruments instr inst music mus accompaniment silence silent sil none nv "
+    "0 no n false".split()
 ) | {prefix + word for prefix in ("no", "non", "not") for word in VOCAL if len(word) > 2}
 OVERRUN_S = 2.0  # labels made on another decoder's audio can end a little late
 OVERLAP_S = 0.05
@@ -61,6 +62,8 @@ def to_segments(rows: list[Row], duration_s: float) -> Segments:
     if not rows:
         raise RowError("", "has no labels; for an instrumental, write one `nosing` row over its whole length")
     unlabelled = not any(row.label for row in rows)
+    if unlabelled and len(rows) > 1 and all(a.end_s == b.start_s for a, b in pairwise(rows)):
+        raise RowError(rows[0].where, "the rows have no labels and leave no gaps; add sing or nosing to each")
     reach: dict[bool, Row] = {}  # for each class, the row that has reached furthest
     spans: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
     for row in sorted(rows, key=lambda row: row.start_s):

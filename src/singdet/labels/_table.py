@@ -18,6 +18,7 @@ COLUMNS = {
 }
 ROLES = {name: role for role, names in COLUMNS.items() for name in names.split()}
 UNIT = re.compile(r"[\s_(\[]+(?:in )?(s|secs?|seconds|ms|milliseconds|m+:ss[.s]*)[)\]]?$")
+COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[\t;,])")  # but not a spreadsheet's #VALUE! or ####
 DELIMITERS = ("\t", ";", ",", " ")
 LONGEST_LINE = 10_000
 
@@ -51,7 +52,7 @@ def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
     for index, (where, line) in enumerate(lines[:20]):
         if header := _header(where, line.lstrip("# ")):
             for above in lines[:index]:
-                if not above[1].startswith("#") and _bare_row(*above):
+                if not COMMENT.match(above[1]) and _bare_row(*above):
                     raise RowError(above[0], "comes before the header; move it below")
             # Such a file's names may start with #, so only files without that column have comments.
             body = lines[index + 1 :] if "file" in header.columns else _uncommented(lines[index + 1 :])
@@ -69,7 +70,7 @@ def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
 
 
 def _uncommented(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(where, line) for where, line in lines if not line.lstrip().startswith("#")]
+    return [(where, line) for where, line in lines if not COMMENT.match(line)]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -122,7 +123,7 @@ def _headed_row(where: str, line: str, header: Header) -> tuple[Row, dict[str, s
     end_s = time("end") if "end" in values else round(time("start") + time("duration"), 9)
     if values.get("label") == "":
         raise RowError(where, "has no label; write sing or nosing")
-    extra = {role: values[role] for role in ("file", "split", "artist") if role in values}
+    extra: dict[str, str] = {role: values[role] for role in ("file", "split", "artist") if role in values}
     return Row(time("start"), end_s, values.get("label", ""), where), extra
 
 

@@ -18,8 +18,9 @@ def render(vocals: Segments) -> str:
         for n, (start, end, vocal) in enumerate(parts, start=1)
     )
     return (
-        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}tiers? <exists>\nsize = 1\nitem []:\n'
-        f'item [1]:\nclass = "IntervalTier"\nname = "vocals"\n{extent}intervals: size = {len(parts)}\n{intervals}'
+        f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{extent}tiers? <exists>\nsize = 1\n'
+        f'item []:\nitem [1]:\nclass = "IntervalTier"\nname = "vocals"\n{extent}'
+        f"intervals: size = {len(parts)}\n{intervals}"
     )
 
 

@@ -66,7 +66,7 @@ def _open(path: Path) -> tuple[str, list[Row]]:
         song = DataOnly(io.BytesIO(data)).load()
         times = [word["time"] for word in song.annotations["annot"]["words"]]
         return str(song.info["artist"]), [
-            Row(float(a), float(b), "", f"word {n}") for n, (a, b) in enumerate(times, 1) if a != b
+            Row(float(a), float(b), "sing", f"word {n}") for n, (a, b) in enumerate(times, 1) if a != b
         ]
     except (
         OSError,

@@ -8,7 +8,6 @@ import re
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -47,11 +46,9 @@ def _load(path: Path, annotation: Path | None) -> Recording:
     samples = audio.load(path)
     duration_s = len(samples) / SAMPLE_RATE
     with labels.located(annotation):
-        events = [*_events(annotation), (None, "e", "")]
-        rows = [
-            Row(a, max(a, duration_s) if b is None else b, kind, where)
-            for (a, kind, where), (b, _, _) in pairwise(events)
-        ]
+        events = _events(annotation)
+        events.append((max([duration_s, *(time_s for time_s, _, _ in events)]), "e", ""))
+        rows = [Row(a, b, kind, where) for (a, kind, where), (b, _, _) in pairwise(events)]
         known = [
             Row(r.start_s, r.end_s, word(r.label in VOCAL), r.where) for r in rows if r.end_s != r.start_s
         ]
@@ -67,7 +64,7 @@ def _load(path: Path, annotation: Path | None) -> Recording:
     return Recording(kept, Segments.of([(moved(a), moved(b)) for a, b in vocals], len(kept) / SAMPLE_RATE))
 
 
-def _events(path: Path) -> list[tuple[Any, str, str]]:
+def _events(path: Path) -> list[tuple[float, str, str]]:
     """Each row's time, the first part of its label, and its place. A label holds until the next row."""
     events = []
     for number, line in enumerate(text.read(path).split("\n"), start=1):

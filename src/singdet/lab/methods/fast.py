@@ -42,7 +42,8 @@ class Fast(Network):
             or features["fft_samples"] > 2048
         ):
             raise ValueError(
-                f"fast needs logmel features with hop_samples {FRAME_SAMPLES}, fft_samples up to 2048 and level_frames up to {LEVEL_FRAMES}"
+                f"fast needs logmel features with hop_samples {FRAME_SAMPLES}, fft_samples up to 2048 "
+                f"and level_frames up to {LEVEL_FRAMES}"
             )
 
     def window(self) -> Window:

@@ -3,8 +3,8 @@
 # You et al. 2018, Tables 2, 3 and 6: clip accuracy at each trial's best test epoch, over ten trials.
 CLIP = {
     "jamendo": {
-        "mcnn": 88.2, "scnn": 91.8, "ecnn": 77.1, "sample_cnn": 82.0, "slstm": 87.7, "clstm": 90.4, "capsnet": 82.5,
-        "vote5": 94.2, "vote3": 93.8, "post5_reuse": 94.3, "post3_reuse": 93.8,
+        "mcnn": 88.2, "scnn": 91.8, "ecnn": 77.1, "sample_cnn": 82.0, "slstm": 87.7, "clstm": 90.4,
+        "capsnet": 82.5, "vote5": 94.2, "vote3": 93.8, "post5_reuse": 94.3, "post3_reuse": 93.8,
         "post5_holdout": 94.3, "post3_holdout": 93.0,
     },
     "fma": {

@@ -131,7 +131,7 @@ def matrix(summary: pd.DataFrame) -> pd.DataFrame:
 def search(trials: list[Trial], best: Trial, epochs: int) -> pd.DataFrame:
     states = pd.Series([trial.status for trial in trials]).value_counts()
     saved = sum(epochs - len(trial.history) for trial in trials if trial.status == "pruned")
-    first = trials[0].scores.get("valid_accuracy") if trials[0].status == "ok" else float("nan")
+    first = trials[0].scores["valid_accuracy"] if trials[0].status == "ok" else float("nan")
     facts = {
         "Trials": ", ".join(
             f"{count} {'complete' if state == 'ok' else state}" for state, count in states.items()

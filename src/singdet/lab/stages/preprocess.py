@@ -95,7 +95,8 @@ def _summarise(corpus: Corpus) -> None:
         ):
             needed = "clips of both classes" if split == "train" else "clips"
             raise SingdetError(
-                f"{corpus.name}: the {split} split needs {needed}, each 2 s within one labelled segment; add tracks, or set split_by: song"
+                f"{corpus.name}: the {split} split needs {needed}, each 2 s within one labelled segment; "
+                "add tracks, or set split_by: song"
             )
     if corpus.missing:
         print(
