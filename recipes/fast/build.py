@@ -34,7 +34,8 @@ def main(data: Path, work: Path) -> None:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(target)
-    subprocess.run(["dvc", "repro"], cwd=work, check=True)
+    if status := subprocess.run(["dvc", "repro"], cwd=work, check=False).returncode:
+        sys.exit(status)
     shutil.copytree(work / layout.BUNDLES / "fast", SHIPPED / "fast", dirs_exist_ok=True)
 
 

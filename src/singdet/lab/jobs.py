@@ -28,6 +28,14 @@ from singdet.errors import SingdetError
 LAUNCHER = Path(__file__).with_name("stages")
 EXPECTED_FAILURE = 3
 ANSWER = "singdet job answers: "
+DEFAULTS = {
+    "TF_CPP_MIN_LOG_LEVEL": "2",
+    "TF_ENABLE_ONEDNN_OPTS": "1",
+    # glibc would hand each batch's memory back to the kernel, and fault it in again for the next.
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**31),
+}
 
 
 class Pool:
@@ -122,7 +130,7 @@ def _thread_limits(threads: int) -> dict[str, str]:
 
 
 def _start(launcher: str, project: str, variables: dict[str, str]) -> subprocess.Popen[str]:
-    environment = {"TF_CPP_MIN_LOG_LEVEL": "2", "TF_ENABLE_ONEDNN_OPTS": "1", **os.environ, **variables}
+    environment = DEFAULTS | os.environ | variables
     pipe = subprocess.PIPE
     return subprocess.Popen(
         [sys.executable, launcher, "job"],

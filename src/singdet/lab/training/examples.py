@@ -1,8 +1,9 @@
 """The batches of each epoch. Their content and order depend only on the seed and the epoch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import keras
 import numpy as np
 
 from singdet.errors import SingdetError
@@ -39,6 +40,20 @@ class Source:
     weight: float
 
 
+class Batches(keras.utils.PyDataset):
+    """Not a generator: with several devices, Keras reads ahead to build the model, and would lose batches."""
+
+    def __init__(self, load: Callable[[int], tuple[Planes, Array]], steps: int) -> None:
+        super().__init__()
+        self._load, self._steps = load, steps
+
+    def __len__(self) -> int:
+        return self._steps
+
+    def __getitem__(self, step: int) -> tuple[Planes, Array]:
+        return self._load(step)
+
+
 class Examples:
     """An epoch holds each training clip once or, for a dense network, excerpts of equal length in all.
 
@@ -67,11 +82,15 @@ class Examples:
         )
         self.steps = max(count // self.batch_size, 1)
 
-    def epoch(self, number: int) -> Iterator[tuple[Planes, Array]]:
-        rng = np.random.default_rng([self._seed, number])
-        for batch in np.resize(self._plan(rng), (self.steps, self.batch_size, 4)):
-            planes, vocal = self._load(batch, rng)
-            yield planes, np.stack([~vocal, vocal], axis=-1).astype(np.float32)
+    def epoch(self, number: int) -> keras.utils.PyDataset:
+        plan = self._plan(np.random.default_rng([self._seed, number]))
+        batches = np.resize(plan, (self.steps, self.batch_size, 4))
+
+        def load(step: int) -> tuple[Planes, Array]:
+            planes, vocal = self._load(batches[step], np.random.default_rng([self._seed, number, step + 1]))
+            return planes, np.stack([~vocal, vocal], axis=-1).astype(np.float32)
+
+        return Batches(load, self.steps)
 
     def moments(self) -> dict[str, tuple[Array, Array]]:
         """Each bin's mean and variance over a sample of the training clips, the same in every trial."""

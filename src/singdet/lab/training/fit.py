@@ -96,7 +96,6 @@ class Fit:
         epoch, started = len(trial.history) + 1, time.perf_counter()
         logs = self._live.fit(
             self._examples.epoch(epoch),
-            steps_per_epoch=self._examples.steps,
             shuffle=False,
             verbose=0,
             callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=self._after_step)],
