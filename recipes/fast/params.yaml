@@ -3,17 +3,17 @@
 data: {name: jamendo, root: data/jamendo}
 
 corpora:
-  mir1k: {root: data/mir1k, valid: 0, test: 0.1}
+  mir1k: {root: data/mir1k, valid: 0, test: 0.1, bridge_s: 0.5}  # Jamendo marks no pause this short
   instrumentals: {reader: clips, root: data/instrumentals, valid: 0}
   scheirer_slaney: {root: data/scheirer_slaney}
 
 features:
   mel50: {kind: logmel, hop_samples: 320, bands: 96}
 
-train: {trials: 1, epochs: 16, seed: 0}
+train: {trials: 1, epochs: 32, seed: 0}
 
 models:
-  fast: {method: fast, features: mel50, augment: true, train_on: {mir1k: 0.6, instrumentals: 0.3}}
+  fast: {method: fast, features: mel50, augment: true, train_on: {mir1k: 0.6, instrumentals: 0.2}}
 
 stress: {models: [fast], minutes: 10}
 export: {models: [fast]}

@@ -14,7 +14,7 @@ from singdet.errors import SettingsError
 from singdet.lab import datasets, layout, methods, space
 from singdet.lab.methods import Network
 from singdet.lab.recipe import Recipe
-from singdet.lab.settings import Count, Name, Positive, Rate, Settings, Splits, Train, Whole
+from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Settings, Splits, Train, Whole
 
 T = TypeVar("T")
 
@@ -23,6 +23,7 @@ class Data(Splits):
     name: Name
     root: Path
     reader: Name | None = None  # by default the reader of that name
+    bridge_s: Amount = 0  # shorter gaps between vocals count as vocal, to match another corpus's labels
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -69,9 +69,10 @@ class Fast(Network):
         x = layers.Reshape((-1, x.shape[2] * x.shape[3]))(x)
         x = normalised(layers.Dense(self.units, use_bias=False)(dropout(x, self.dropout)))
         for dilation in (*DILATIONS, PAST_DILATION):
-            padding = "causal" if dilation == PAST_DILATION else "same"
-            y = layers.Conv1D(2 * self.units, 3, dilation_rate=dilation, padding=padding)(
-                dropout(x, self.dropout)
-            )
+            # A dilated convolution, spelt out: TensorFlow's own exports as dozens of reshapes.
+            margins = (2 * dilation, 0) if dilation == PAST_DILATION else (dilation, dilation)
+            padded = layers.ZeroPadding1D(margins)(dropout(x, self.dropout))
+            taps = [padded[:, : -2 * dilation], padded[:, dilation:-dilation], padded[:, 2 * dilation :]]
+            y = layers.Dense(2 * self.units)(ops.concatenate(taps, axis=-1))
             x = x + ops.tanh(y[..., : self.units]) * ops.sigmoid(y[..., self.units :])
         return classify(dropout(x, self.dropout))

@@ -29,7 +29,12 @@ def main(config: Config, name: str = layout.MAIN) -> None:
     audio_path(folder, 0).parent.mkdir(parents=True, exist_ok=True)
     pool = Pool(len(tracks), limit=config.compute.jobs, scheduler=config.compute.scheduler)
     with pool, progress.meter(f"decode {data.name}", len(tracks), "tracks") as update:
-        where = {"reader": reader_name, "root": str(data.root), "folder": str(folder)}
+        where = {
+            "reader": reader_name,
+            "root": str(data.root),
+            "folder": str(folder),
+            "bridge_s": data.bridge_s,
+        }
         futures = [
             pool.submit(f"{__name__}:prepare", **where, first=n, step=pool.slots) for n in range(pool.slots)
         ]
@@ -58,7 +63,9 @@ def main(config: Config, name: str = layout.MAIN) -> None:
     _summarise(Corpus(folder))
 
 
-def prepare(reader: str, root: str, folder: str, first: int, step: int) -> list[dict[str, Any]]:
+def prepare(
+    reader: str, root: str, folder: str, bridge_s: float, first: int, step: int
+) -> list[dict[str, Any]]:
     """The job: store every `step`th track, and describe it or say what is wrong with it."""
     entries: list[dict[str, Any]] = []
     for number, track in list(enumerate(datasets.find(reader).read(Path(root)).tracks))[first::step]:
@@ -74,7 +81,7 @@ def prepare(reader: str, root: str, folder: str, first: int, step: int) -> list[
         entries.append(
             {
                 "duration_s": recording.vocals.duration_s,
-                "vocals": recording.vocals.spans,
+                "vocals": recording.vocals.bridged(bridge_s).spans,
                 "has_voice": recording.voice is not None,
                 "audio_hash": audio_hash(samples),
             }
