@@ -19,6 +19,7 @@ FILES = (
     "dvc.yaml params.yaml .gitignore .dvcignore .dvc/config .dvc/.gitignore "
     "data/demo/demo.json mlruns/README.md"
 ).split()
+IGNORED, TRACKABLE = 0, 1  # what `git check-ignore` answers inside a repository
 
 OURS = {
     "train.protocol": "valid",
@@ -55,17 +56,15 @@ def create(folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(TEMPLATE / name, folder / name)
     shutil.copytree(PACKAGE, folder / "src/singdet", ignore=shutil.ignore_patterns("__pycache__", "template"))
-    if not shutil.which("git"):
-        with (folder / ".dvc/config.local").open("w") as local:
-            local.write("[core]\n    no_scm = true\n")
-    # Outside git, or in a folder that git ignores, DVC could not keep its files.
-    elif (
-        subprocess.run(
-            ["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True, check=False
-        ).returncode
-        != 1
-    ):
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, capture_output=True, check=True)
+    status = _git(folder, "check-ignore", "dvc.yaml") if shutil.which("git") else IGNORED
+    if status == IGNORED:  # DVC has to be told that git will not keep its files
+        write_text(folder / ".dvc/config.local", "[core]\n    no_scm = true\n")
+    elif status != TRACKABLE:
+        _git(folder, "init")
+
+
+def _git(folder: Path, *arguments: str) -> int:
+    return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False).returncode
 
 
 def set_values(values: dict[str, Any], path: Path = layout.PARAMS) -> None:
