@@ -63,6 +63,15 @@ def test_tags_and_joins_are_not_damage(tmp_path):
     ) / 16000 == pytest.approx(24, abs=0.2)
 
 
+def test_joined_files_may_differ_in_rate_and_channels(tmp_path):
+    parts = [
+        write_audio(tmp_path / f"{rate}.mp3", noise(3, channels=n), rate)
+        for rate, n in ((16000, 1), (48000, 2))
+    ]
+    joined = write(tmp_path / "joined.mp3", b"".join(part.read_bytes() for part in parts))
+    assert len(audio.load(joined)) / 16000 == pytest.approx(4, abs=0.2)
+
+
 def test_a_playlist_is_not_followed(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_audio(tmp_path / "other.wav", noise(1))

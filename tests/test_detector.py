@@ -142,8 +142,18 @@ def test_standard_input_is_answered_before_it_ends():
     )
 
 
+def test_detecting_leaves_no_telemetry_behind(tmp_path):
+    (tmp_path / "home").mkdir()
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path / "home"))
+    script = (
+        "import os, singdet; os.environ.pop('ORT_DISABLE_TELEMETRY', 0); singdet.detect([0.0] * 999, 16000)"
+    )
+    run([sys.executable, "-c", script], env=home)
+    assert not list((tmp_path / "home").iterdir())
+
+
 def test_detect_needs_nothing_of_the_lab(tmp_path):
-    lab = ["tensorflow", "keras", "mlflow", "dvc", "pandas", "pydantic", "librosa"]
+    lab = ["tensorflow", "keras", "mlflow", "dvc", "pandas", "scipy", "librosa"]
     block = f"import sys; sys.modules.update(dict.fromkeys({lab}))"
     command = [sys.executable, "-c", f"{block}; from singdet.cli import main; main()"]
     assert (

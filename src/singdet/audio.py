@@ -57,11 +57,10 @@ def decode(file: IO[bytes], *, channel: int | None = None) -> Iterator[Array]:
     block_s = BLOCK_S if file.seekable() else LIVE_BLOCK_S
     damage.check_length(file)
     with _container(file) as container:
-        # A stream can change its format part-way, as joined files do.
-        for (rate, *_), run in groupby(damage.sound_frames(container), _format):
-            yield from _resample(
-                (_mono(block, channel) for block in _blocks(run, round(block_s * rate))), rate
-            )
+        for rate, run in groupby(
+            _blocks(damage.sound_frames(container), block_s), lambda block: block.sample_rate
+        ):
+            yield from _resample((_mono(_to_array(block), channel) for block in run), rate)
 
 
 def convert(samples: Any, sample_rate: float) -> Iterator[Array]:
@@ -98,25 +97,24 @@ def _container(file: IO[bytes]) -> InputContainer:
     return container
 
 
-def _format(frame: av.AudioFrame) -> tuple[int, str, int]:
-    return frame.sample_rate, frame.format.name, len(frame.planes) * frame.layout.nb_channels
-
-
-def _blocks(frames: Iterable[av.AudioFrame], size: int) -> Iterator[Array]:
-    """Arrays `(channels, samples)`. Converting many frames at once is several times faster."""
+def _blocks(frames: Iterable[av.AudioFrame], block_s: float) -> Iterator[av.AudioFrame]:
+    """Frames joined into long ones, which convert several times faster."""
     fifo = av.AudioFifo()
     for frame in frames:
         frame.pts = None
-        fifo.write(frame)
-        if fifo.samples >= size:
-            yield _to_array(fifo)
-    if fifo.samples:
-        yield _to_array(fifo)
+        try:
+            fifo.write(frame)
+        except ValueError:  # the format has changed part-way, as in joined files
+            yield from fifo.read_many(max(fifo.samples, 1))
+            fifo = av.AudioFifo()
+            fifo.write(frame)
+        if fifo.samples >= block_s * frame.sample_rate:
+            yield from fifo.read_many(fifo.samples)
+    yield from fifo.read_many(max(fifo.samples, 1))
 
 
-def _to_array(fifo: av.AudioFifo) -> Array:
-    frame = fifo.read()
-    assert frame
+def _to_array(frame: av.AudioFrame) -> Array:
+    """`(channels, samples)`, in float32."""
     channels = frame.layout.nb_channels
     if frame.format.name == "fltp" and channels < 8:  # PyAV cannot address more planes than that
         return frame.to_ndarray()

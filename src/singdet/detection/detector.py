@@ -106,6 +106,7 @@ class Detector:
 
     @cached_property
     def _session(self) -> Any:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()

@@ -5,7 +5,6 @@ from functools import cache
 from typing import ClassVar
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from singdet.features import FeatureSet
@@ -30,7 +29,8 @@ class Spectral(FeatureSet):
         size = self.fft_samples
         padded = np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [(size // 2, size // 2)])
         frames = sliding_window_view(padded, size, axis=-1)[..., :: self.hop_samples, :]
-        return np.asarray(np.abs(scipy.fft.rfft(frames * _window(size, self.taper))))
+        # NumPy keeps to float32 only when it scales the result, so the window undoes that scaling.
+        return np.asarray(np.abs(np.fft.rfft(frames * (_window(size, self.taper) * size), norm="forward")))
 
 
 @dataclass(frozen=True)

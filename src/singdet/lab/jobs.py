@@ -31,6 +31,7 @@ ANSWER = "singdet job answers: "
 DEFAULTS = {
     "TF_CPP_MIN_LOG_LEVEL": "2",
     "TF_ENABLE_ONEDNN_OPTS": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
     # glibc would hand each batch's memory back to the kernel, and fault it in again for the next.
     "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_MAX_": "0",
