@@ -191,7 +191,7 @@ stages:
       - ${src}/lab/evaluation.py
       - ${src}/lab/results.py
       - ${src}/lab/stages/evaluate.py
-    outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves.csv]
+    outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves]
     metrics: [reports/metrics.json]
 
   stress:
@@ -267,4 +267,5 @@ stages:
 plots:
   - reports/curves:
       x: epoch
-      y: {reports/curves.csv: [train_accuracy, valid_accuracy, test_accuracy]}
+      y: [train_accuracy, valid_accuracy, test_accuracy]
+      y_label: accuracy

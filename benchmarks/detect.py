@@ -4,15 +4,13 @@ The songs under FOLDER are repeated to two hours. It needs ffmpeg, and a machine
 """
 
 import shutil
-import subprocess
 import sys
-import time
 from itertools import cycle
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import psutil
+from measure import seconds, seconds_and_megabytes
 
 from singdet import audio
 from singdet.files import walk
@@ -22,31 +20,10 @@ PEER = [sys.executable, Path(__file__).with_name("peer.py")]
 PROCESSES, REPEATS = 2, 3
 
 
-def seconds(*command: object) -> float:
-    started = time.perf_counter()
-    subprocess.run([str(part) for part in command], check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-def peak_megabytes(*command: object) -> float:
-    """Of the process and its children together, with shared pages counted once."""
-    process, peak = psutil.Popen([str(part) for part in command], stderr=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        try:
-            peak = max(
-                peak, sum(p.memory_full_info().pss for p in [process, *process.children(recursive=True)])
-            )
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.05)
-    assert process.returncode == 0
-    return peak / 1e6
-
-
-def beside_peer(title: str, folder: Path, duration_s: float, repeats: int) -> None:
+def beside_peer(title: str, folder: Path, duration_s: float) -> None:
     out = folder.with_name("out")
     ours, theirs = [], []
-    for _ in range(repeats):
+    for _ in range(REPEATS):
         ours.append(seconds(*SINGDET, folder, "--out", out, "--jobs", PROCESSES))
         shutil.rmtree(out)
         theirs.append(seconds(*PEER, folder, out, PROCESSES))
@@ -66,7 +43,7 @@ def main(source: Path, work: Path) -> None:
             break
         shutil.copy(path, work / "songs" / f"{number}{path.suffix}")
         total_s += duration_s
-    beside_peer(f"{total_s / 3600:.1f} hours of songs", work / "songs", total_s, REPEATS)
+    beside_peer(f"{total_s / 3600:.1f} hours of songs", work / "songs", total_s)
 
     ffmpeg, song = ["ffmpeg", "-v", "error"], next(iter(songs))
     seconds(*ffmpeg, "-i", song, "-t", 5, "-vn", work / "clip.mp3")
@@ -74,7 +51,8 @@ def main(source: Path, work: Path) -> None:
 
     seconds(*ffmpeg, "-i", song, "-t", 60, "-vn", work / "minute.mp3")
     seconds(*ffmpeg, "-stream_loop", 179, "-i", work / "minute.mp3", "-c", "copy", work / "long.mp3")
-    print(f"one three-hour file: {peak_megabytes(*SINGDET, work / 'long.mp3', '--out', work / 'out'):.0f} MB")
+    taken_s, megabytes = seconds_and_megabytes(*SINGDET, work / "long.mp3", "--out", work / "out")
+    print(f"one three-hour file: {taken_s:.0f} s, {megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

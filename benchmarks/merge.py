@@ -1,9 +1,10 @@
 """Merge a run into the current results, and remake the docs' tables: `python benchmarks/merge.py PROJECT`.
 
 Rows go to benchmarks/results/<test corpus>.csv, replacing those of the same method and training data.
-Without a project, only the tables are remade.
+With `--into cross_corpus` they all go to that one file. Without a project, only the tables are remade.
 """
 
+import argparse
 import re
 import sys
 from pathlib import Path
@@ -23,12 +24,12 @@ def merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([old[~replaced], new]) if not replaced.all() else new
 
 
-def merge(project: Path) -> None:
+def merge(project: Path, into: str | None) -> None:
     table = results.read(project / results.TABLE)
     if table["synthetic"].all():
         sys.exit("these results are synthetic; benchmarks/results holds only real ones")
-    for corpus, rows in table[~table["synthetic"]].groupby("test_data"):
-        path = RESULTS / f"{corpus}.csv"
+    for name, rows in table[~table["synthetic"]].groupby((lambda _: into) if into else "test_data"):
+        path = RESULTS / f"{name}.csv"
         results.write(path, merged(results.read(path), rows) if path.exists() else rows)
 
 
@@ -37,37 +38,42 @@ def markdown(table: pd.DataFrame) -> str:
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in rows)
 
 
+def stored(name: str) -> pd.DataFrame:
+    return results.summarise(results.read(RESULTS / f"{name}.csv"))
+
+
+def frames(summary: pd.DataFrame, name: str, column: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            name: getattr(row, column),
+            "Accuracy": tables.mean_and_spread(row),
+            "95% interval": f"{tables.percent(row.accuracy_low)} to {tables.percent(row.accuracy_high)}",
+            "F1": tables.percent(row.f1 or None),
+            "Jamendo valid": tables.percent(row.valid_accuracy),
+        }
+        for row in summary[summary["task"] == "frame"].itertuples()
+    )
+
+
 def page() -> str:
-    summary = results.summarise(
-        pd.concat(map(results.read, sorted(RESULTS.glob("*.csv")))).reset_index(drop=True)
-    )
-    jamendo = summary[(summary["test_data"] == "jamendo") & summary["train_data"].str.startswith("jamendo")]
-    jamendo = jamendo.assign(
-        run=jamendo["method"].mask(jamendo["train_data"] != "jamendo", jamendo["method"] + " (shipped)")
-    )
-    frames = jamendo[jamendo["task"] == "frame"]
-    crossed = summary[summary["method"].isin(summary[summary["test_data"] != "jamendo"]["method"])]
+    jamendo = stored("jamendo")
+    shipped = pd.concat(map(stored, ["jamendo", "scheirer_slaney", "mir1k", "instrumentals"]))
     made = {
-        "clips": tables.accuracies(jamendo[jamendo["task"] == "clip"], published.CLIP["jamendo"]),
-        "frames": pd.DataFrame(
-            {
-                "Method": row.run,
-                "Accuracy": tables.mean_and_spread(row),
-                "95% interval": f"{tables.percent(row.accuracy_low)} to {tables.percent(row.accuracy_high)}",
-                "F1": tables.percent(row.f1),
-                "Valid": tables.percent(row.valid_accuracy),
-            }
-            for row in frames.itertuples()
-        ),
-        **{f"{task} matrix": tables.matrix(rows) for task, rows in crossed.groupby("task")},
+        "shipped": lambda: frames(shipped[shipped["method"] == "fast"], "Test split", "test_data"),
+        "clips": lambda: tables.accuracies(jamendo[jamendo["task"] == "clip"], published.CLIP["jamendo"]),
+        "frames": lambda: frames(jamendo[jamendo["method"] != "fast"], "Method", "run"),
+        "clip matrix": lambda: tables.matrix(stored("cross_corpus").query("task == 'clip'")),
+        "frame matrix": lambda: tables.matrix(stored("cross_corpus").query("task == 'frame'")),
     }
     block = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
-    return block.sub(
-        lambda match: match[1] + markdown(made[match[2]]) + match[3], PAGE.read_text(encoding="utf-8")
-    )
+    return block.sub(lambda m: m[1] + markdown(made[m[2]]()) + m[3], PAGE.read_text(encoding="utf-8"))
 
 
 if __name__ == "__main__":
-    for folder in sys.argv[1:]:
-        merge(Path(folder))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", type=Path, nargs="?")
+    parser.add_argument("--into")
+    arguments = parser.parse_args()
+    if arguments.project:
+        merge(arguments.project, arguments.into)
     PAGE.write_text(page(), encoding="utf-8")

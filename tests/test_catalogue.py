@@ -65,6 +65,12 @@ def test_inputs_never_share_an_output_across_runs_or_with_the_summary(music):
     assert len({row["output"] for row in summary(music).values()}) == 4
 
 
+def test_a_wider_run_mirrors_what_a_narrower_one_did(music):
+    detect(music, "music/b/song.wav")
+    detect(music, "music")
+    assert summary(music)["music/b/song.wav"]["output"] == "b/song.lab"
+
+
 def test_edited_and_foreign_files_survive_until_force(music):
     foreign = write(music / "out/a/song.wav.lab", "mine")
     detect(music, "music")

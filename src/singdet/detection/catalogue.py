@@ -68,7 +68,10 @@ class Catalogue:
         asked, pending = set(keys.values()), []
         for path, name in names.items():
             key = keys[path]
-            if key not in self._entries:
+            # An input keeps its stem, unless it is now mirrored into another folder.
+            if key not in self._entries or name.parent not in (Path(), Path(self._entries[key].stem).parent):
+                if key in self._entries:
+                    del owners[_folded(self._entries[key].stem)]
                 stem = next(s for s in _stems(name, shared) if self._claim(owners.get(_folded(s)), asked))
                 self._entries[key], owners[_folded(stem)] = Entry(stem), key
             entry = self._entries[key]

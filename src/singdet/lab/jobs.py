@@ -32,11 +32,9 @@ DEFAULTS = {
     "TF_CPP_MIN_LOG_LEVEL": "2",
     "TF_ENABLE_ONEDNN_OPTS": "1",
     "ORT_DISABLE_TELEMETRY": "1",
-    # glibc would hand each batch's memory back to the kernel, and fault it in again for the next.
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**31),
 }
+# glibc would hand each batch's memory back to the kernel, and fault it in again for the next.
+ONE_HEAP = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**31)}
 
 
 class Pool:
@@ -127,7 +125,8 @@ def _on_worker(call: str, launcher: str, project: str, on_gpu: bool) -> Any:
 
 
 def _thread_limits(threads: int) -> dict[str, str]:
-    return dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+    return limits | ONE_HEAP if threads <= 2 else limits  # more threads would queue for that heap
 
 
 def _start(launcher: str, project: str, variables: dict[str, str]) -> subprocess.Popen[str]:

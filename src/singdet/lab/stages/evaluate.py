@@ -23,7 +23,6 @@ def main(config: Config) -> None:
     corpora = {name: Corpus(layout.CORPORA / name) for name in config.corpus_folders()}
     rows: list[Row] = []
     songs: list[Row] = []
-    curves: list[Row] = []
     decisions = {}
     for name, folder in config.result_folders().items():
         run, trials = Run.load(folder), trials_in(folder)
@@ -41,17 +40,13 @@ def main(config: Config) -> None:
                         groups = row.pop("by_group", {}).items()
                         songs += [identity | {"group": g, "n": c.n, "right": c.tp + c.tn} for g, c in groups]
                         rows.append(row)
-            label = f"{name} #{trial.number}{' (synthetic)' * run.synthetic}"
-            curves += [
-                {"trial": label, "epoch": epoch, **row} for epoch, row in enumerate(trial.history, start=1)
-            ]
+        _write_curves(run, trials[: run.trials])
     write_document(results.DECISIONS, {"runs": decisions})
     by_song = pd.DataFrame(songs, columns=["run", "trial", "test_data", "task", "group", "n", "right"])
     by_song.to_parquet(results.SONGS)
     results.write(results.TABLE, pd.DataFrame(rows))
     pairs = comparison.all_pairs(by_song).assign(synthetic=corpora[layout.MAIN].synthetic)
     write_text(layout.REPORTS / "comparisons.csv", pairs.to_csv(index=False, float_format="%.4g"))
-    write_text(layout.REPORTS / "curves.csv", pd.DataFrame(curves).to_csv(index=False, float_format="%.4f"))
     _write_metrics(corpora[layout.MAIN])
 
 
@@ -113,6 +108,20 @@ def _score(
         if corpus is own and trial.scores["n"] == row["n"]:  # the curve is of this very task
             row["best_test_accuracy"] = max(epoch["test_accuracy"] for epoch in trial.history)
     return row
+
+
+def _write_curves(run: Run, trials: list[Trial]) -> None:
+    """For `dvc plots`: the mean over the trials that converged."""
+    folder = layout.REPORTS / "curves"
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [
+        {"epoch": n, **row} for t in trials if t.status == "ok" for n, row in enumerate(t.history, start=1)
+    ]
+    if rows:
+        means = pd.DataFrame(rows).groupby("epoch").mean()
+        write_text(
+            folder / f"{run.name}{'-synthetic' * run.synthetic}.csv", means.to_csv(float_format="%.4f")
+        )
 
 
 def _write_metrics(corpus: Corpus) -> None:

@@ -1,0 +1,63 @@
+"""How the lab scales, on Jamendo: `python benchmarks/scaling.py JAMENDO_ROOT`.
+
+It times preparing the corpus and ten times the corpus, then two trials on one Dask worker and on two.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distributed import LocalCluster
+from measure import seconds, seconds_and_megabytes
+
+from singdet.lab import project
+
+STAGE = [sys.executable, "src/singdet/lab/stages"]
+
+
+def repeated(root: Path, times: int) -> str:
+    folder = Path(f"data/jamendo{times}")
+    for part in ("audio", "labels", "filelists"):
+        (folder / part).mkdir(parents=True)
+        for path in (root / part).iterdir():
+            if part == "filelists":
+                names = path.read_text(encoding="utf-8").splitlines()
+                (folder / part / path.name).write_text(
+                    "".join(f"{n} {name}\n" for name in names for n in range(times))
+                )
+            else:
+                for n in range(times):
+                    (folder / part / f"{n} {path.name}").symlink_to(path)
+    return str(folder)
+
+
+def main(root: Path) -> None:
+    project.create(Path())
+    for times in (10, 1):
+        project.set_values({"data.name": "jamendo", "data.root": repeated(root, times)})
+        taken_s, megabytes = seconds_and_megabytes(*STAGE, "preprocess")
+        print(f"preparing {times} x the corpus: {taken_s:.0f} s, {megabytes:.0f} MB", flush=True)
+
+    seconds(*STAGE, "features", "mfcc")
+    subprocess.run([sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()"], check=True)
+    for workers in (1, 2):
+        project.set_values(
+            {"train.trials": 2, "train.epochs": 2, "train.batch_size": 64, "train.seed": workers}
+        )
+        with LocalCluster(
+            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        ) as cluster:
+            os.environ["DASK_SCHEDULER_ADDRESS"] = cluster.scheduler_address
+            print(
+                f"two trials of mcnn on {workers} worker(s): {seconds(*STAGE, 'train', 'mcnn'):.0f} s",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    corpus = Path(sys.argv[1]).resolve()
+    with TemporaryDirectory() as work:
+        os.chdir(work)
+        main(corpus)
