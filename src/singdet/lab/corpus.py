@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +52,12 @@ class Song:
     has_voice: bool
 
     def samples(self, *, voice: bool = False) -> Array:
-        return np.asarray(np.load(audio_path(self.folder, self.number, voice=voice), mmap_mode="r"))
+        return _mapped(self, voice)
+
+
+@lru_cache(maxsize=96)  # each holds a file open
+def _mapped(song: Song, voice: bool) -> Array:
+    return np.asarray(np.load(audio_path(song.folder, song.number, voice=voice), mmap_mode="r"))
 
 
 class Corpus:
