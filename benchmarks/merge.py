@@ -48,7 +48,7 @@ def frames(summary: pd.DataFrame, name: str, column: str) -> pd.DataFrame:
             name: getattr(row, column),
             "Accuracy": tables.mean_and_spread(row),
             "95% interval": f"{tables.percent(row.accuracy_low)} to {tables.percent(row.accuracy_high)}",
-            "F1": tables.percent(row.f1 or None),
+            "F1": tables.percent(row.f1) if row.f1 else tables.NONE,
             "Jamendo valid": tables.percent(row.valid_accuracy),
         }
         for row in summary[summary["task"] == "frame"].itertuples()
@@ -62,8 +62,6 @@ def page() -> str:
         "shipped": lambda: frames(shipped[shipped["method"] == "fast"], "Test split", "test_data"),
         "clips": lambda: tables.accuracies(jamendo[jamendo["task"] == "clip"], published.CLIP["jamendo"]),
         "frames": lambda: frames(jamendo[jamendo["method"] != "fast"], "Method", "run"),
-        "clip matrix": lambda: tables.matrix(stored("cross_corpus").query("task == 'clip'")),
-        "frame matrix": lambda: tables.matrix(stored("cross_corpus").query("task == 'frame'")),
     }
     block = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
     return block.sub(lambda m: m[1] + markdown(made[m[2]]()) + m[3], PAGE.read_text(encoding="utf-8"))
