@@ -197,7 +197,11 @@ class Tracker:
             for metric, value in scores.items()
             if found.data.metrics.get(metric) != value
         ]
-        params = [Param(k, str(v)) for k, v in _parameters(run, facts).items() if k not in found.data.params]
+        params = [
+            Param(k, ", ".join(map(str, v)) if isinstance(v, list) else str(v))
+            for k, v in _parameters(run, facts).items()
+            if k not in found.data.params
+        ]
         tags = tags | ({PROCESS: f"{socket.gethostname()}:{os.getpid()}"} if status == "RUNNING" else {})
         self.client.log_batch(
             run_id,
@@ -213,7 +217,7 @@ class Tracker:
         return run_id
 
     def _find(self, run: Run, key: str, name: str, tags: dict[str, str]) -> Any:
-        from mlflow.entities import ViewType
+        from mlflow.entities import Dataset, DatasetInput, ViewType
 
         if key in self._seen:
             return self.client.get_run(self._seen[key][0])
@@ -232,9 +236,12 @@ class Tracker:
                 "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
                 PROCESS: f"{socket.gethostname()}:{os.getpid()}",
             }
-            return self.client.create_run(
+            created = self.client.create_run(
                 experiment, tags={k: v for k, v in about.items() if v} | tags, run_name=name
             )
+        data = Dataset(run.train_data + " (synthetic)" * run.synthetic, run.data_hash, "code", "{}")
+        self.client.log_inputs(created.info.run_id, [DatasetInput(data)])
+        return created
 
     def _experiment(self, run: Run) -> str:
         """One for each main corpus."""
