@@ -1,6 +1,6 @@
-"""How the lab scales, on Jamendo: `python benchmarks/scaling.py JAMENDO_ROOT`.
+"""How the lab scales, on Jamendo: `python benchmarks/scaling.py prepare|workers JAMENDO_ROOT`.
 
-It times preparing the corpus and ten times the corpus, then two trials on one Dask worker and on two.
+`prepare` times the corpus and ten times the corpus; `workers` times two trials on one Dask worker and on two.
 """
 
 import os
@@ -33,31 +33,35 @@ def repeated(root: Path, times: int) -> str:
     return str(folder)
 
 
-def main(root: Path) -> None:
-    project.create(Path())
+def prepare(root: Path) -> None:
     for times in (10, 1):
         project.set_values({"data.name": "jamendo", "data.root": repeated(root, times)})
         taken_s, megabytes = seconds_and_megabytes(*STAGE, "preprocess")
         print(f"preparing {times} x the corpus: {taken_s:.0f} s, {megabytes:.0f} MB", flush=True)
 
+
+def workers(root: Path) -> None:
+    project.set_values({"data.name": "jamendo", "data.root": str(root)})
+    seconds(*STAGE, "preprocess")
     seconds(*STAGE, "features", "mfcc")
     subprocess.run([sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()"], check=True)
-    for workers in (1, 2):
+    for count in (1, 2):
         project.set_values(
-            {"train.trials": 2, "train.epochs": 2, "train.batch_size": 64, "train.seed": workers}
+            {"train.trials": 2, "train.epochs": 2, "train.batch_size": 64, "train.seed": count}
         )
         with LocalCluster(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+            n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster:
             os.environ["DASK_SCHEDULER_ADDRESS"] = cluster.scheduler_address
             print(
-                f"two trials of mcnn on {workers} worker(s): {seconds(*STAGE, 'train', 'mcnn'):.0f} s",
+                f"two trials of mcnn on {count} worker(s): {seconds(*STAGE, 'train', 'mcnn'):.0f} s",
                 flush=True,
             )
 
 
 if __name__ == "__main__":
-    corpus = Path(sys.argv[1]).resolve()
+    corpus = Path(sys.argv[2]).resolve()
     with TemporaryDirectory() as work:
         os.chdir(work)
-        main(corpus)
+        project.create(Path())
+        {"prepare": prepare, "workers": workers}[sys.argv[1]](corpus)
