@@ -3,6 +3,7 @@ import io
 import av
 import numpy as np
 import pytest
+import soundfile
 
 from helpers import noise, write, write_audio
 from singdet import audio
@@ -70,6 +71,14 @@ def test_joined_files_may_differ_in_rate_and_channels(tmp_path):
     ]
     joined = write(tmp_path / "joined.mp3", b"".join(part.read_bytes() for part in parts))
     assert len(audio.load(joined)) / 16000 == pytest.approx(4, abs=0.2)
+
+
+def test_tags_need_not_be_utf8(tmp_path):
+    with soundfile.SoundFile(tmp_path / "a.wav", "w", 16000, 1) as file:
+        file.artist = "Caf?"
+        file.write(noise(1))
+    path = write(tmp_path / "a.wav", (tmp_path / "a.wav").read_bytes().replace(b"Caf?", b"Caf\xe9"))
+    assert len(audio.load(path)) == 16000 and audio.artist(path).startswith("Caf")
 
 
 def test_a_playlist_is_not_followed(tmp_path, monkeypatch):

@@ -21,6 +21,10 @@ SUFFIXES = frozenset(
     ".webm .wma .wmv .wv".split()
 )
 RATES_HZ = range(4000, 768_001)
+# Before version 19, which needs Python 3.12, PyAV refuses a file whose tags are not UTF-8.
+LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 BLOCK_S, LIVE_BLOCK_S = 2.0, 0.2
 
 
@@ -86,9 +90,7 @@ def _container(file: IO[bytes]) -> InputContainer:
     if not file.seekable():
         options |= {"probesize": "4096", "analyzeduration": "1", "max_probe_packets": "1"}
     try:
-        container = av.open(
-            file, "r", container_options=options, metadata_errors="replace", buffer_size=2**16
-        )
+        container = av.open(file, "r", container_options=options, buffer_size=2**16, **LENIENT_TAGS)
     except (av.FFmpegError, OSError) as error:
         raise AudioError(f"is not audio, or is incomplete ({error.strerror})") from error
     if not container.streams.audio:
