@@ -58,10 +58,10 @@ tune:
   models:
     capsnet:
       space: {}  # narrows the method's space, such as routings: [3] or dropout: {low: 0.1, high: 0.3}
-      known: {features: logmel, filters: 16, kernel: 3, extra_layers: 2, primary_kernel: 5, absent_weight: 1.0, dropout: 0.2, augment: true, optimizer: adam}
+      known: {features: logmel, filters: 32, kernel: 3, extra_layers: 2, primary_kernel: 5, primary_types: 4, primary_size: 4, class_size: 16, routings: 4, margin: 0.16, absent_weight: 1.0, dropout: 0.3, augment: true, optimizer: adam, learning_rate: 2.09}
     ecnn:
       space: {}
-      known: {bank_size: 64, bank_samples: 512, bank_stride: 256, bank_start: gabor, bank_rate: 0.01, rectify: modulus, compress: log, normalise: batch, dropout: 0.2, augment: true, optimizer: adam}
+      known: {bank_size: 64, bank_start: gabor, rectify: modulus, dropout: 0.21, optimizer: adam, learning_rate: 2.33}
 
 cross:  # also train each of these models on each of these corpora, for the cross-corpus matrix
   models: []
