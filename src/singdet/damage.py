@@ -84,7 +84,7 @@ def _stated_length_s(container: InputContainer, kind: str, first_byte: int) -> f
     if not length_s and len(container.streams) == 1:
         length_s = (container.duration or 0) / av.time_base
     # An MP3's length is a guess from its size, unless its header asks for more bytes than there are.
-    wanted_bytes = length_s * (stream.bit_rate or 0) / 8
+    wanted_bytes = length_s * (stream.codec_context.bit_rate or 0) / 8
     header_wants_more = (
         stream.start_time and wanted_bytes > (container.size or 0) - first_byte + LARGEST_MP3_FRAME
     )
