@@ -1,6 +1,7 @@
 """A bundle as an MLflow model, which `mlflow models serve` can serve."""
 
 import shutil
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -17,7 +18,8 @@ def packaged(bundle: Path) -> Iterator[Path]:
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, Schema
 
-    with TemporaryDirectory() as folder:
+    # MLflow asks for type hints and an example, which the signature makes needless.
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
         pyfunc.save_model(
             Path(folder, "model"),
             python_model=str(Path(__file__).with_name("served_model.py")),

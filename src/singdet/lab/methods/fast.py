@@ -1,6 +1,6 @@
 """The network behind `singdet detect`: a small CNN on log mels, then gated convolutions over time.
 
-It gives an output every four frames. Its reach is finite, about 4 s back and 2 s ahead, so a
+It gives an output every four frames. Its reach is finite, 4 s back and about 2 s ahead, so a
 stream, a chunk and a whole song get the same answer. Independence from level comes from the
 `logmel` features.
 """
