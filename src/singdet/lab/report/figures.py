@@ -127,7 +127,7 @@ def cost(seconds: "pd.Series[float]", accuracy: "pd.Series[float]") -> str:
     figure, (axes,) = _panels(1, 1, 4)
     order = accuracy.sort_values(ascending=False).index
     for rank, name in enumerate(order):
-        axes.plot(seconds[name], 100 * accuracy[name], "osD^v"[rank % 5], label=name)
+        axes.plot(seconds[name], 100 * accuracy[name], "osD^vPX"[rank % 7], label=name)
     axes.set(xlabel="training seconds for one trial, members included", ylabel="clip accuracy (%)", xlim=0)
     figure.legend(loc="outside right upper")
     return _png(figure)
