@@ -90,7 +90,9 @@ def _container(file: IO[bytes]) -> InputContainer:
     if not file.seekable():
         options |= {"probesize": "4096", "analyzeduration": "1", "max_probe_packets": "1"}
     try:
-        container = av.open(file, "r", container_options=options, buffer_size=2**16, **LENIENT_TAGS)
+        container: InputContainer = av.open(
+            file, "r", container_options=options, buffer_size=2**16, **LENIENT_TAGS
+        )
     except (av.FFmpegError, OSError) as error:
         raise AudioError(f"is not audio, or is incomplete ({error.strerror})") from error
     if not container.streams.audio:
