@@ -28,9 +28,7 @@ COLUMNS = "file status has_vocals vocal_fraction first_vocal_s last_vocal_s dura
 @dataclass
 class Entry:
     stem: str  # of its outputs, within the folder
-    stamps: dict[str, str] = field(
-        default_factory=dict
-    )  # by suffix: the audio and model that it was made from
+    stamps: dict[str, str] = field(default_factory=dict)  # by suffix: the audio and model behind it
     row: dict[str, Any] = field(default_factory=dict)
 
 

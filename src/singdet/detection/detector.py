@@ -66,14 +66,12 @@ class Detector:
         *,
         threshold: float | None = None,
         min_duration_s: float | None = None,
-        threads: int = 1,
     ) -> None:
         self.bundle = Bundle.load(model)
         changes = {"threshold": threshold, "min_duration_s": min_duration_s}
         self.decision: Decision = replace(
             self.bundle.decision, **{k: v for k, v in changes.items() if v is not None}
         )
-        self._threads = threads
 
     def __call__(self, source: Any, sample_rate: float | None = None) -> Detection:
         """Detect in a file, or in an array of samples at `sample_rate`."""
@@ -111,7 +109,7 @@ class Detector:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self._threads
+        options.intra_op_num_threads = 1  # files run side by side instead
         options.enable_mem_pattern = False  # it would keep a plan for each length of input
         options.log_severity_level = 3
         return onnxruntime.InferenceSession(self.bundle.folder / NETWORK, options, ["CPUExecutionProvider"])

@@ -8,7 +8,7 @@ of their log scores, so that training begins from an ensemble that already works
 import math
 from typing import Any, Literal
 
-from singdet.lab import layout, methods
+from singdet.lab import methods
 from singdet.lab.methods import Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
 from singdet.lab.settings import Name, Positive, Train
@@ -31,15 +31,15 @@ class Fusion(Network):
         import keras
         from keras import layers, ops
 
+        from singdet.lab.training.model import load
+
         embeddings, log_scores = [], []
         for name, settings in self.members.items():
             member = methods.parse(settings)
             plane = keras.Input(planes[member.features].shape[1:])
             branch = keras.Model(plane, member.build(plane, train))
             if self.start == "members":
-                branch.set_weights(
-                    keras.saving.load_model(layout.MODELS / name / str(trial) / layout.MODEL).get_weights()
-                )
+                branch.set_weights(load(name, trial).get_weights())
             outputs = [branch.get_layer("embedding").output, branch.output]
             if self.start == "scratch":
                 embeddings.append(keras.Model(plane, outputs[0], name=name)(planes[member.features]))
