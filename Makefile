@@ -27,7 +27,7 @@ benchmark: env
 	$(RUN) --group benchmark python benchmarks/detect.py "$(SONGS)"
 
 fast: env
-	$(RUN) python recipes/fast/build.py "$(DATA)" build/fast
+	$(RUN) python recipes/shipped/build.py "$(DATA)" build/fast
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

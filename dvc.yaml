@@ -12,6 +12,7 @@ stages:
       - ${src}/audio.py
       - ${src}/damage.py
       - ${src}/detection/sliding.py
+      - ${src}/detection/smoothing.py
       - ${src}/features/__init__.py
       - ${src}/files.py
       - ${src}/lab/config.py
@@ -20,6 +21,7 @@ stages:
       - ${src}/lab/draws.py
       - ${src}/lab/layout.py
       - ${src}/lab/methods/__init__.py
+      - ${src}/lab/parts/smoothers.py
       - ${src}/lab/provenance.py
       - ${src}/lab/recipe.py
       - ${src}/lab/settings.py
@@ -42,6 +44,7 @@ stages:
         - ${src}/audio.py
         - ${src}/damage.py
         - ${src}/detection/sliding.py
+        - ${src}/detection/smoothing.py
         - ${src}/features/__init__.py
         - ${src}/files.py
         - ${src}/lab/config.py
@@ -50,6 +53,7 @@ stages:
         - ${src}/lab/draws.py
         - ${src}/lab/layout.py
         - ${src}/lab/methods/__init__.py
+        - ${src}/lab/parts/smoothers.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
         - ${src}/lab/settings.py
@@ -62,6 +66,39 @@ stages:
         - ${src}/timeline.py
       outs: ["build/corpora/${key}"]
 
+  # This stage and `students` read sections that params.yaml need not have, so they depend on all of it.
+  # They keep their outputs, and themselves skip what is up to date.
+  separator:
+    cmd: python ${src}/lab/stages separator
+    deps:
+      - params.yaml
+      - build/corpora
+      - ${src}/detection/sliding.py
+      - ${src}/detection/smoothing.py
+      - ${src}/features/__init__.py
+      - ${src}/features/_separation.py
+      - ${src}/files.py
+      - ${src}/lab/config.py
+      - ${src}/lab/corpus.py
+      - ${src}/lab/datasets/__init__.py
+      - ${src}/lab/draws.py
+      - ${src}/lab/duplicates.py
+      - ${src}/lab/layout.py
+      - ${src}/lab/methods/__init__.py
+      - ${src}/lab/parts/smoothers.py
+      - ${src}/lab/provenance.py
+      - ${src}/lab/recipe.py
+      - ${src}/lab/records.py
+      - ${src}/lab/separator.py
+      - ${src}/lab/settings.py
+      - ${src}/lab/space.py
+      - ${src}/lab/stages/separator.py
+      - ${src}/lab/training
+      - ${src}/plugins.py
+      - ${src}/timeline.py
+    outs:
+      - build/separator: {persist: true}
+
   features:
     foreach: ${features}
     do:
@@ -69,10 +106,10 @@ stages:
       params: ["features.${key}"]
       deps:
         - build/corpora/main
+        - build/separator
         - ${src}/detection/sliding.py
-        - ${src}/features/${item.kind}.py
-        - ${src}/features/__init__.py
-        - ${src}/features/_spectrum.py
+        - ${src}/detection/smoothing.py
+        - ${src}/features
         - ${src}/files.py
         - ${src}/lab/config.py
         - ${src}/lab/corpus.py
@@ -80,6 +117,7 @@ stages:
         - ${src}/lab/draws.py
         - ${src}/lab/layout.py
         - ${src}/lab/methods/__init__.py
+        - ${src}/lab/parts/smoothers.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
         - ${src}/lab/settings.py
@@ -99,6 +137,7 @@ stages:
         - build/corpora
         - build/features/${item.features}
         - ${src}/detection/sliding.py
+        - ${src}/detection/smoothing.py
         - ${src}/features/__init__.py
         - ${src}/files.py
         - ${src}/lab/config.py
@@ -108,7 +147,11 @@ stages:
         - ${src}/lab/layout.py
         - ${src}/lab/methods/${item.method}.py
         - ${src}/lab/methods/__init__.py
+        - ${src}/lab/methods/_frames.py
         - ${src}/lab/methods/_layers.py
+        - ${src}/lab/methods/classical.py
+        - ${src}/lab/parts
+        - ${src}/lab/duplicates.py
         - ${src}/lab/predictions.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
@@ -171,11 +214,25 @@ stages:
     deps: ["build/models/${item.model}"]
     outs: ["build/models/${item.model}_on_${item.corpus}"]
 
+  students:
+    cmd: python ${src}/lab/stages students
+    deps:
+      - params.yaml
+      - build/features
+      - build/models
+      - ${src}/lab/ensembles.py
+      - ${src}/lab/lessons.py
+      - ${src}/lab/methods
+      - ${src}/lab/stages/students.py
+    outs:
+      - build/students: {persist: true}
+
   ensembles:
     cmd: python ${src}/lab/stages ensembles
     params: [ensembles]
     deps:
       - build/models
+      - build/students
       - ${src}/lab/ensembles.py
       - ${src}/lab/stages/ensembles.py
     outs: [build/ensembles]
@@ -186,7 +243,7 @@ stages:
     deps:
       - build/ensembles
       - build/models
-      - ${src}/detection/smoothing.py
+      - build/students
       - ${src}/lab/comparison.py
       - ${src}/lab/evaluation.py
       - ${src}/lab/results.py
@@ -201,8 +258,8 @@ stages:
       - build/ensembles
       - build/evaluation
       - build/models
+      - build/students
       - reports/results.csv
-      - ${src}/detection/smoothing.py
       - ${src}/lab/ensembles.py
       - ${src}/lab/results.py
       - ${src}/lab/stages/stress.py
@@ -217,13 +274,13 @@ stages:
         - build/ensembles
         - build/evaluation
         - build/models
+        - build/students
         - reports/results.csv
         - ${src}/audio.py
         - ${src}/damage.py
         - ${src}/detection/bundle.py
         - ${src}/detection/detector.py
-        - ${src}/detection/smoothing.py
-        - ${src}/lab/evaluation.py
+          - ${src}/lab/evaluation.py
         - ${src}/lab/onnx_export.py
         - ${src}/lab/results.py
         - ${src}/lab/stages/export.py
@@ -236,9 +293,10 @@ stages:
       - build/ensembles
       - build/evaluation
       - build/models
+      - build/students
       - reports/results.csv
       - reports/stress.csv
-      - ${src}/detection/smoothing.py
+      - build/separator
       - ${src}/features/_spectrum.py
       - ${src}/features/logmel.py
       - ${src}/lab/comparison.py
@@ -255,9 +313,9 @@ stages:
     deps:
       - build/ensembles
       - build/models
+      - build/students
       - reports/results.csv
       - ${src}/detection/bundle.py
-      - ${src}/detection/smoothing.py
       - ${src}/lab/results.py
       - ${src}/lab/stages/track.py
       - ${src}/lab/tracking.py

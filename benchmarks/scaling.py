@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from distributed import LocalCluster
 from measure import seconds, seconds_and_megabytes
 
-from singdet.lab import project
+from singdet.lab import presets, project
 
 STAGE = [sys.executable, "src/singdet/lab/stages"]
 
@@ -35,18 +35,18 @@ def repeated(root: Path, times: int) -> str:
 
 def prepare(root: Path) -> None:
     for times in (10, 1):
-        project.set_values({"data.name": "jamendo", "data.root": repeated(root, times)})
+        presets.set_values({"data.name": "jamendo", "data.root": repeated(root, times)})
         taken_s, megabytes = seconds_and_megabytes(*STAGE, "preprocess")
         print(f"preparing {times} x the corpus: {taken_s:.0f} s, {megabytes:.0f} MB", flush=True)
 
 
 def workers(root: Path) -> None:
-    project.set_values({"data.name": "jamendo", "data.root": str(root)})
+    presets.set_values({"data.name": "jamendo", "data.root": str(root)})
     seconds(*STAGE, "preprocess")
     seconds(*STAGE, "features", "mfcc")
     subprocess.run([sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()"], check=True)
     for count in (1, 2):
-        project.set_values(
+        presets.set_values(
             {"train.trials": 2, "train.epochs": 2, "train.batch_size": 64, "train.seed": count}
         )
         with LocalCluster(

@@ -13,7 +13,7 @@ import numpy as np
 import soundfile
 from ruamel.yaml import YAML
 
-from singdet.lab import project
+from singdet.lab import presets, project
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -45,7 +45,7 @@ def make_project(folder, params):
 
 def copy_project(source, folder, values=None):
     shutil.copytree(source, folder)
-    project.set_values(values or {}, folder / "params.yaml")
+    presets.set_values(values or {}, folder / "params.yaml")
     return folder
 
 

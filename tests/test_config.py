@@ -4,7 +4,7 @@ import pytest
 
 from helpers import ROOT, singdet, write
 from singdet.errors import SettingsError, without_credentials
-from singdet.lab import config, project
+from singdet.lab import config, presets
 
 REFUSED = [
     ({"train.epoch": 3}, "train.epoch: no such setting"),
@@ -38,7 +38,7 @@ def params(tmp_path):
 
 @pytest.mark.parametrize(("values", "message"), REFUSED)
 def test_a_bad_setting_is_refused_by_name(params, values, message):
-    project.set_values(values, params)
+    presets.set_values(values, params)
     with pytest.raises(SettingsError, match=message):
         config.load(params)
 

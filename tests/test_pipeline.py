@@ -31,7 +31,7 @@ from helpers import (
     write_audio,
 )
 from singdet import detect, labels
-from singdet.lab import datasets, project, results
+from singdet.lab import datasets, presets, results
 from singdet.lab.predictions import Predictions
 
 NAME = "<img src=x onerror=document.title=1> & $x$"
@@ -178,7 +178,7 @@ def test_mlflow_has_parents_children_and_curves(done):
 def test_what_an_edit_makes_stale(done, edit, changed):
     try:
         if isinstance(edit, dict):
-            project.set_values(edit, done / "params.yaml")
+            presets.set_values(edit, done / "params.yaml")
         else:
             with (done / "src/singdet" / edit).open("a") as file:
                 file.write("\n# edited\n")

@@ -12,7 +12,7 @@ import pytest
 
 from helpers import all_runs, copy_project, mlflow_client, singdet, stage, stage_command, start, wait_for
 from singdet.errors import SingdetError
-from singdet.lab import config, jobs, layout, project, search
+from singdet.lab import config, jobs, layout, presets, search
 from singdet.lab.records import Trial
 
 
@@ -109,7 +109,7 @@ def test_pruning_failure_and_importance(simulated):
 
 def test_a_time_limit_and_a_new_study_for_a_new_space_or_new_data(simulated):
     assert len(simulated(20, minutes=1e-9)[0]) == 1
-    project.set_values({"tune.models.mcnn": {"space": {"dropout": {"low": 0.0, "high": 0.2}}}})
+    presets.set_values({"tune.models.mcnn": {"space": {"dropout": {"low": 0.0, "high": 0.2}}}})
     trials, _ = simulated(3)
     assert all(trial.facts["settings"]["dropout"] <= 0.2 for trial in trials[1:])
     manifest = layout.CORPORA / "main/corpus.json"

@@ -23,7 +23,7 @@ from helpers import (
     write,
     write_audio,
 )
-from singdet.lab import config, project, results
+from singdet.lab import config, presets, results
 from singdet.lab.corpus import Corpus
 from singdet.lab.settings import Augment
 from singdet.lab.training.augment import Augmenter
@@ -190,5 +190,5 @@ def test_every_unusable_file_is_named_before_training(prepared, tmp_path):
     for split in ("train", "test"):
         write_audio(folder / f"twins/{split}/song.wav", noise(3))
         write(folder / f"twins/{split}/song.lab", "0 3 sing")
-    project.set_values({"data.root": "twins"}, folder / "params.yaml")
+    presets.set_values({"data.root": "twins"}, folder / "params.yaml")
     assert "are the same recording" in stage(folder, "preprocess", status=1).stderr

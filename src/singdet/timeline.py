@@ -37,6 +37,10 @@ def excerpt(samples: Array, start: int, length: int) -> Array:
     return result
 
 
+def rms(samples: Array) -> float:
+    return float(np.sqrt(samples @ samples / len(samples)))
+
+
 @dataclass(frozen=True)
 class Segments:
     """Sorted spans that neither touch nor overlap, within a recording of `duration_s`."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
+from singdet import runtime
 from singdet.cli.messages import require_lab, say
 from singdet.errors import AudioError, SettingsError, SingdetError
 from singdet.text import printable
@@ -31,7 +32,10 @@ def detect(
         Path | None, Option(help="Write results and summary.csv here.", metavar="DIR", file_okay=False)
     ] = None,
     format: Annotated[Format | None, Option(help="With --out, lab by default.")] = None,
-    model: Annotated[str, Option(help="fast, a bundle's folder, or models:/NAME@ALIAS.")] = "fast",
+    model: Annotated[str, Option(help="fast, accurate, a bundle's folder, or models:/NAME@ALIAS.")] = "fast",
+    weights: Annotated[
+        Path | None, Option(help="A folder with accurate's encoder, in place of a download.", metavar="DIR")
+    ] = None,
     threshold: Annotated[
         float | None, Option(help="From 0 to 1; by default the model's own.", metavar="P")
     ] = None,
@@ -55,9 +59,7 @@ def detect(
         raise SettingsError(
             "a stream (-) goes alone and to standard output: without other inputs, --out or --plot"
         )
-    # Each file gets a core, and threads of BLAS would only fight over them.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(runtime.thread_limits(1, encoder=runtime.cores()))  # threads of BLAS would only fight
     from singdet.detection import inputs
     from singdet.detection.analysis import Analysis
     from singdet.detection.detector import Detector
@@ -68,9 +70,8 @@ def detect(
             from singdet.lab import tracking
 
             model = str(stack.enter_context(tracking.registered_bundle(model)))
-        analysis = Analysis(
-            Detector(model, threshold=threshold, min_duration_s=min_duration), format or "lab", plot
-        )
+        detector = Detector(model, threshold=threshold, min_duration_s=min_duration, weights=weights)
+        analysis = Analysis(detector, format or "lab", plot)
         if STREAM in paths:
             return _stream(analysis)
         found = inputs.gather(paths, _listed(files_from) if files_from else [])
@@ -78,11 +79,8 @@ def detect(
             raise SettingsError(f"{format} cannot hold several files; add --out DIR, or use --format json")
         for problem in found.problems:
             say(f"error: {problem}")
-        jobs = (
-            jobs
-            or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count())
-            or 1
-        )
+        jobs = jobs or runtime.cores()
+        os.environ[runtime.ENCODER_THREADS] = str(max(runtime.cores() // min(jobs, len(found.names) or 1), 1))
         failed = (
             _to_folder(analysis, found, out, jobs, force)
             if out

@@ -29,25 +29,35 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)]) -> N
 
 
 @app.command()
-def preset(name: Literal["demo", "cpu", "paper"]) -> None:
+def preset(name: Literal["demo", "cpu", "paper", "survey"]) -> None:
     """Set the training budget and protocol in params.yaml."""
     require_lab("preset")
-    from singdet.lab import project
+    from singdet.lab import presets
 
-    project.apply_preset(name)
+    presets.apply(name)
     say(f"params.yaml now has the {name} preset")
 
 
 @app.command()
+def add(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
+    """Add ready-made methods to params.yaml, such as lehner2014, accurate or vote_resolutions."""
+    require_lab("add")
+    from singdet.lab import presets
+
+    presets.add(names)
+    say(f"params.yaml now has {', '.join(names)}")
+
+
+@app.command()
 def methods() -> None:
-    """List the networks: name, paper and features."""
+    """List the methods: name, paper and features."""
     require_lab("methods")
     from singdet import plugins
     from singdet.lab import methods
 
     for name in plugins.names(methods.__name__):
-        network = methods.find(name)
-        print(f"{name:12}{network.paper:18}{network.model_fields['features'].default}")
+        method = methods.find(name)
+        print(f"{name:17}{method.paper:27}{method.model_fields['features'].default}")
 
 
 @app.command()
@@ -58,7 +68,10 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
 
     settings = config.load()
     if method not in settings.models:
-        raise SettingsError(f"{method!r} is not among models in params.yaml ({', '.join(settings.models)})")
+        raise SettingsError(
+            f"{method!r} is not among models in params.yaml ({', '.join(settings.models)}); "
+            "`singdet add` adds ready-made ones"
+        )
     settings.space(method)
     # dvc.yaml's commands call `python`, which has to be this one.
     environment = os.environ | {

@@ -26,12 +26,7 @@ class Bundle:
     @classmethod
     def load(cls, model: str | Path) -> Self:
         """A shipped model by its name, or any bundle by its folder."""
-        shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
-        folder = SHIPPED / model if model in shipped else Path(model)
-        if not (folder / MANIFEST).is_file():
-            raise SettingsError(
-                f"the model {str(model)!r} is neither {' nor '.join(shipped)} nor a folder with {MANIFEST}"
-            )
+        folder = _folder_of(model)
         try:
             manifest = read_document(folder / MANIFEST)
             if manifest["network_sha256"] != _sha256(folder / NETWORK):
@@ -43,6 +38,10 @@ class Bundle:
                 Decision(**manifest["decision"]),
                 manifest["provenance"],
             )
+        except ImportError as error:
+            raise SettingsError(
+                f"the features of {folder} need {error.name}; install singdet[lab]"
+            ) from error
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise SettingsError(
                 f"the bundle {folder} is damaged ({error}); export or copy it again"
@@ -61,7 +60,22 @@ class Bundle:
 
     @property
     def identity(self) -> str:
-        return _sha256(self.folder / MANIFEST)[:16]
+        return identity_of(self.folder)
+
+
+def identity_of(model: str | Path) -> str:
+    """A hash of the manifest, which holds that of the network."""
+    return _sha256(_folder_of(model) / MANIFEST)[:16]
+
+
+def _folder_of(model: str | Path) -> Path:
+    shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+    folder = SHIPPED / model if model in shipped else Path(model)
+    if not (folder / MANIFEST).is_file():
+        raise SettingsError(
+            f"the model {str(model)!r} is neither {' nor '.join(shipped)} nor a folder with {MANIFEST}"
+        )
+    return folder
 
 
 def _sha256(path: Path) -> str:

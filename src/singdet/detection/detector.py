@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from singdet import audio
-from singdet.detection.bundle import NETWORK, Bundle
+from singdet import audio, runtime
+from singdet.detection.bundle import NETWORK, Bundle, identity_of
 from singdet.detection.sliding import slide
 from singdet.detection.smoothing import Decision
 from singdet.errors import AudioError, SettingsError
@@ -58,7 +58,10 @@ class Detection:
 
 
 class Detector:
-    """A loaded model. `threshold` and `min_duration_s` replace the bundle's own."""
+    """A loaded model. `threshold` and `min_duration_s` replace the bundle's own.
+
+    `weights` is a folder with a pretrained encoder's weights, which are otherwise downloaded once.
+    """
 
     def __init__(
         self,
@@ -66,12 +69,15 @@ class Detector:
         *,
         threshold: float | None = None,
         min_duration_s: float | None = None,
+        weights: str | Path | None = None,
     ) -> None:
         self.bundle = Bundle.load(model)
         changes = {"threshold": threshold, "min_duration_s": min_duration_s}
         self.decision: Decision = replace(
             self.bundle.decision, **{k: v for k, v in changes.items() if v is not None}
         )
+        for extract in self.bundle.features.values():
+            extract.fetch(Path(weights) if weights else None)
 
     def __call__(self, source: Any, sample_rate: float | None = None) -> Detection:
         """Detect in a file, or in an array of samples at `sample_rate`."""
@@ -104,15 +110,7 @@ class Detector:
 
     @cached_property
     def _session(self) -> Any:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # files run side by side instead
-        options.enable_mem_pattern = False  # it would keep a plan for each length of input
-        options.log_severity_level = 3
-        return onnxruntime.InferenceSession(self.bundle.folder / NETWORK, options, ["CPUExecutionProvider"])
+        return runtime.session(self.bundle.folder / NETWORK)
 
 
 class Counted:
@@ -132,10 +130,8 @@ class Counted:
 
 
 @lru_cache(maxsize=4)
-def _shared(
-    model: str | Path, _identity: str, threshold: float | None, min_duration_s: float | None
-) -> Detector:
-    return Detector(model, threshold=threshold, min_duration_s=min_duration_s)
+def _shared(model: str | Path, _identity: str, **options: Any) -> Detector:
+    return Detector(model, **options)
 
 
 def detect(
@@ -145,10 +141,12 @@ def detect(
     model: str | Path = "fast",
     threshold: float | None = None,
     min_duration_s: float | None = None,
+    weights: str | Path | None = None,
 ) -> Detection:
     """Find the vocals in a file, or in an array of samples at `sample_rate`.
 
-    An array is mono or has its channels on its shorter axis. `model` is `fast` or a bundle's folder.
-    Raises `SingdetError` for audio that is missing, damaged or not audio.
+    An array is mono or has its channels on its shorter axis. `model` is `fast`, `accurate` or a bundle's
+    folder. Raises `SingdetError` for audio that is missing, damaged or not audio.
     """
-    return _shared(model, Bundle.load(model).identity, threshold, min_duration_s)(source, sample_rate)
+    options = {"threshold": threshold, "min_duration_s": min_duration_s, "weights": weights}
+    return _shared(model, identity_of(model), **options)(source, sample_rate)

@@ -15,9 +15,8 @@ STEP_S = 0.5
 def delay_s(detector: Detector) -> float:
     """The most audio that can arrive after a moment before that moment is answered."""
     window = detector.bundle.window
-    return (
-        window.after_samples / SAMPLE_RATE + (_unsettled(detector) + 1) * window.hop_s + STEP_S + LIVE_BLOCK_S
-    )
+    waiting_s = (window.step_hops * window.hop_s or STEP_S) + LIVE_BLOCK_S
+    return window.after_samples / SAMPLE_RATE + (_unsettled(detector) + 1) * window.hop_s + waiting_s
 
 
 def follow(

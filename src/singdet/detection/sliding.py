@@ -20,12 +20,16 @@ class Window:
 
     A dense network takes audio of any length and gives an output for each hop; its context is a
     whole number of hops. Any other takes exactly one hop with its context, and gives one output.
+
+    A network whose reach is not finite sets `step_hops`. It then always gets the same excerpts of a
+    recording: that many hops at a time, with their context.
     """
 
     hop_samples: int
     before_samples: int
     after_samples: int
     dense: bool = False
+    step_hops: int = 0
 
     @property
     def hop_s(self) -> float:
@@ -44,7 +48,7 @@ def slide(
     """
     hop = window.hop_samples
     step_s = step_s or (60 if window.dense else 16)  # long beside the context, and small in memory
-    step = max(1, round(step_s / window.hop_s)) * hop
+    step = (window.step_hops or max(1, round(step_s / window.hop_s))) * hop
     held: list[Array] = []
     n_held = 0
     context = 0  # how many of the held samples have been answered already

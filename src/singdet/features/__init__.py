@@ -1,6 +1,7 @@
 """Feature sets, one a file. Each maps samples `(..., n)` to a plane `(..., frames, bins)`."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from singdet import plugins
@@ -12,12 +13,26 @@ class FeatureSet:
     """The fields of a subclass are its settings, in params.yaml and in bundles alike."""
 
     __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+    # True of sets that give exactly one row for each `hop_samples`. The lab computes them along whole
+    # songs, once, where it computes the others for each clip.
+    songwise: ClassVar[bool] = False
 
     def __call__(self, samples: Array) -> Array:
         raise NotImplementedError
 
+    def fetch(self, folder: Path | None = None) -> None:
+        """Find any pretrained weights, in `folder` or else by downloading them."""
+
+    def files(self) -> list[Path]:
+        """The files of the project that its values depend on."""
+        return []
+
+    def kinds(self) -> list[str]:
+        """Its own kind, and those of its parts."""
+        return [type(self).__module__.rpartition(".")[2]]
+
     def describe(self) -> dict[str, Any]:
-        return {"kind": type(self).__module__.rpartition(".")[2], **asdict(self)}
+        return {"kind": self.kinds()[0], **asdict(self)}
 
 
 def find(kind: str) -> type[FeatureSet]:

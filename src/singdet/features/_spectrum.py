@@ -1,5 +1,6 @@
 """The short-time spectrum and the mel scale, with librosa's conventions, batched in float32."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar
@@ -25,12 +26,19 @@ class Spectral(FeatureSet):
         if not 0 < self.hop_samples <= self.fft_samples or self.fft_samples % 2:
             raise ValueError("fft_samples must be even, and hop_samples from 1 to fft_samples")
 
-    def magnitude(self, samples: Array) -> Array:
+    @property
+    def bins_hz(self) -> Array:
+        return np.fft.rfftfreq(self.fft_samples, 1 / SAMPLE_RATE).astype(np.float32)
+
+    def frames(self, samples: Array) -> Array:
         size = self.fft_samples
         padded = np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [(size // 2, size // 2)])
-        frames = sliding_window_view(padded, size, axis=-1)[..., :: self.hop_samples, :]
+        return sliding_window_view(padded, size, axis=-1)[..., :: self.hop_samples, :]
+
+    def magnitude(self, samples: Array) -> Array:
         # NumPy keeps to float32 only when it scales the result, so the window undoes that scaling.
-        return np.asarray(np.abs(np.fft.rfft(frames * (_window(size, self.taper) * size), norm="forward")))
+        window = _window(self.fft_samples, self.taper) * self.fft_samples
+        return np.asarray(np.abs(np.fft.rfft(self.frames(samples) * window, norm="forward")))
 
 
 @dataclass(frozen=True)
@@ -46,9 +54,23 @@ class MelSpectral(Spectral):
         if not 0 <= self.fmin_hz < self.fmax_hz <= SAMPLE_RATE / 2:
             raise ValueError(f"fmin_hz and fmax_hz must rise, within 0 to {SAMPLE_RATE // 2}")
 
+    @property
+    def filters(self) -> Array:
+        return _mel_filters(self.fft_samples, self.bands, self.fmin_hz, self.fmax_hz)
+
     def mel_power(self, samples: Array) -> Array:
-        filters = _mel_filters(self.fft_samples, self.bands, self.fmin_hz, self.fmax_hz)
-        return np.asarray(np.square(self.magnitude(samples)) @ filters)
+        return np.asarray(np.square(self.magnitude(samples)) @ self.filters)
+
+
+def each_row(extract: Callable[[Array], Array], samples: Array) -> Array:
+    """Apply what takes one recording to a batch of them."""
+    return extract(samples) if samples.ndim == 1 else np.stack([extract(row) for row in samples])
+
+
+def band_filters(bins_hz: Array, edges_hz: Array) -> Array:
+    """`(bins, bands)`: the share of each bin's width that lies between neighbouring edges."""
+    below = np.clip((edges_hz - bins_hz[:, None]) / bins_hz[1] + 0.5, 0, 1)
+    return np.diff(below, axis=1).astype(np.float32)
 
 
 @cache

@@ -12,9 +12,20 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from singdet import features as feature_sets
 from singdet.errors import SettingsError
 from singdet.lab import datasets, layout, methods, space
-from singdet.lab.methods import Network
+from singdet.lab.methods import Method, Network
 from singdet.lab.recipe import Recipe
-from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Settings, Splits, Train, Whole
+from singdet.lab.settings import (
+    Amount,
+    Count,
+    Name,
+    Positive,
+    Rate,
+    Separator,
+    Settings,
+    Splits,
+    Train,
+    Whole,
+)
 
 T = TypeVar("T")
 
@@ -29,6 +40,10 @@ class Data(Splits):
     def _check(self) -> Self:
         datasets.find(self.reader or self.name)
         return self
+
+    @property
+    def labelled(self) -> bool:
+        return (self.reader or self.name) != "unlabelled"
 
 
 class Ensemble(Settings):
@@ -98,7 +113,7 @@ def _feature_set(settings: Any) -> dict[str, Any]:
     return found.describe()
 
 
-def _network(settings: Any) -> Network:
+def _network(settings: Any) -> Method:
     return methods.parse(TypeAdapter(dict[str, Any]).validate_python(settings))
 
 
@@ -107,7 +122,9 @@ class Config(Settings):
     corpora: dict[Name, Data] = {}
     features: dict[Name, Annotated[dict[str, Any], BeforeValidator(_feature_set)]]
     train: Train
-    models: dict[Name, Annotated[Network, BeforeValidator(_network)]]
+    models: dict[Name, Annotated[Method, BeforeValidator(_network)]]
+    students: dict[Name, Annotated[Method, BeforeValidator(_network)]] = {}
+    separator: Separator = Separator()
     fusion: dict[Name, dict[str, Any]] = {}
     holdout: Holdout = Holdout()
     ensembles: dict[Name, Ensemble] = {}
@@ -127,16 +144,12 @@ class Config(Settings):
     def _check_references(self) -> Self:
         if taken := {layout.MAIN, self.data.name} & set(self.corpora):
             raise ValueError(f"corpora.{taken.pop()}: that name is the main corpus's; choose another")
-        names = [*self.run_names(), *self.ensembles]
+        names = [*self.run_names(), *self.students, *self.ensembles]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{twice[0]} names two methods; rename one")
-        for name, network in self.models.items():
-            _require(f"models.{name}.features", network.feature_names(), "features", self.features)
-            try:
-                network.check(self.features[network.features])
-            except ValueError as error:
-                raise ValueError(f"models.{name}.features: {error}") from None
-            _require(f"models.{name}.train_on", network.train_on, "corpora", self.corpora)
+        for section in ("models", "students"):
+            for name, method in getattr(self, section).items():
+                self._check_method(f"{section}.{name}", method)
         for name in self.fusion:
             self._fused(name)
         for name, ensemble in self.ensembles.items():
@@ -151,18 +164,70 @@ class Config(Settings):
         _require("cross.corpora", self.cross.corpora, "corpora", self.corpora)
         _require("stress.models", self.stress.models, "the methods", self.result_folders())
         _require("export.models", self.export.models, "the methods", self.result_folders())
-        if posts := [
-            n for n in self.export.models if n in self.ensembles and self.ensembles[n].kind == "post"
-        ]:
-            raise ValueError(f"export.models: {posts[0]} is a post-classifier; export a network or a vote")
+        _require(
+            "separator.corpus", filter(None, [self.separator.corpus]), "the corpora", self.corpus_names()
+        )
+        if not self.data.labelled or not all(self.corpora[name].labelled for name in self.cross.corpora):
+            raise ValueError("an unlabelled corpus can only be in `corpora`, for a student to `train_on`")
+        for name in self.export.models:
+            self._check_export(name)
         return self
+
+    def _check_method(self, key: str, method: Method) -> None:
+        _require(f"{key}.features", method.feature_names(), "features", self.features)
+        try:
+            method.check(self.features[method.features])
+        except ValueError as error:
+            raise SettingsError(f"{key}.features: {error}") from None
+        _require(f"{key}.train_on", method.train_on, "corpora", self.corpora)
+        teacher = method.teacher if isinstance(method, Network) else None
+        if bool(teacher) != key.startswith("students."):
+            raise SettingsError(f"{key}: a network with a `teacher` goes under `students`, and no other does")
+        for corpus in method.train_on:
+            if not self.corpora[corpus].labelled and (not teacher or corpus in teacher.skip):
+                raise SettingsError(f"{key}.train_on: {corpus} has no labels, so it needs a teacher")
+        if not teacher:
+            return
+        able = [name for name in self.scored_names() if name not in self.students]
+        ensemble = self.ensembles.get(teacher.name)
+        _require(f"{key}.teacher.name", ensemble.members if ensemble else [teacher.name], "the models", able)
+        _require(f"{key}.teacher.skip", teacher.skip, "its train_on", method.train_on)
+        source = None if ensemble else self.method_of(teacher.name)
+        if teacher.features and teacher.layer == "embedding" and not isinstance(source, Network):
+            raise SettingsError(f"{key}.teacher.features: only a single network has an embedding")
+        if teacher.features and teacher.layer == "input" and not (source and source.window().step_hops):
+            raise SettingsError(
+                f"{key}.teacher.layer: only a teacher with songwise features can teach its input"
+            )
+
+    def _check_export(self, name: str) -> None:
+        ensemble = self.ensembles.get(name)
+        if ensemble and ensemble.kind == "post":
+            raise SettingsError(f"export.models: {name} is a post-classifier; export a network or a vote")
+        for member in ensemble.members if ensemble else [name]:
+            method = self.method_of(member)
+            separated = any(self.features[plane].get("separator") for plane in method.feature_names())
+            if not isinstance(method, Network) or method.smooth or separated:
+                raise SettingsError(
+                    f"export.models: {member} is not a network without `smooth` or a separator"
+                )
+
+    def method_of(self, run: str) -> Method:
+        """The entry that a trained method is, or is a tuned or cross-corpus variant of."""
+        entries = self.models | self.students
+        variants = {f"{m}_on_{c}": m for m in self.cross.models for c in self.cross.corpora}
+        variants |= {f"{name}_tuned": name for name in self.tune.models}
+        return self._fused(run) if run in self.fusion else entries[variants.get(run, run)]
+
+    def corpus_names(self) -> list[str]:
+        return [self.data.name, *self.corpora]
 
     def corpus_folders(self) -> list[str]:
         return [layout.MAIN, *self.corpora]
 
     def scored_names(self) -> list[str]:
         """The methods that are trained on the main corpus and scored."""
-        return [*self.models, *(f"{name}_tuned" for name in self.tune.models), *self.fusion]
+        return [*self.models, *(f"{name}_tuned" for name in self.tune.models), *self.fusion, *self.students]
 
     def cross_names(self) -> list[str]:
         return [f"{model}_on_{corpus}" for model in self.cross.models for corpus in self.cross.corpora]
@@ -170,7 +235,7 @@ class Config(Settings):
     def run_names(self) -> list[str]:
         """Every folder in `layout.MODELS`."""
         return [
-            *self.scored_names(),
+            *(name for name in self.scored_names() if name not in self.students),
             *self.cross_names(),
             *(f"{name}_holdout" for name in self.holdout.models),
         ]
@@ -178,31 +243,38 @@ class Config(Settings):
     def result_folders(self) -> dict[str, Path]:
         """The runs that are evaluated. They are listed, not searched for: removed ones can stay on disk."""
         trained = {name: layout.MODELS / name for name in [*self.scored_names(), *self.cross_names()]}
+        trained |= {name: layout.STUDENTS / name for name in self.students}
         return trained | {name: layout.ENSEMBLES / name for name in self.ensembles}
 
-    def recipe(self, name: str, network: Network | None = None, **changes: Any) -> Recipe:
-        """The recipe of an entry in `models` or `fusion`, or of another network under that name."""
-        network = network or (self._fused(name) if name in self.fusion else self.models[name])
+    def recipe(self, name: str, network: Method | None = None, **changes: Any) -> Recipe:
+        """The recipe of an entry in `models`, `students` or `fusion`, or of another method under that name."""
+        network = network or self.method_of(name)
         used = {feature: self.features[feature] for feature in network.feature_names()}
+        if network.features in used:
+            network = network.reading(used[network.features])
         train = self.train.model_copy(update={"epochs": network.epochs(self.train)})
         return Recipe(name=name, network=network, features=used, train=train).model_copy(update=changes)
 
-    def changed(self, name: str, settings: dict[str, Any]) -> Network:
-        """An entry of `models` with some settings replaced."""
-        network = _validated(_network, self.models[name].model_dump() | settings, ("tune", "models", name))
+    def changed(self, name: str, settings: dict[str, Any]) -> Method:
+        """An entry of `models` with some settings replaced. A dot reaches into a nested one."""
+        values = self.models[name].model_dump()
+        for key, value in settings.items():
+            outer, _, inner = key.partition(".")
+            values[outer] = (values.get(outer) or {}) | {inner: value} if inner else value
+        network = _validated(_network, values, ("tune", "models", name))
         _require(f"tune.models.{name}: features", network.feature_names(), "features", self.features)
         return network
 
     def space(self, name: str) -> space.Space:
         """The method's search space, with what params.yaml narrows. Every extreme is checked."""
         narrowed = self.tune.models[name].space if name in self.tune.models else {}
-        found = space.parse(self.models[name].space | narrowed, f"tune.models.{name}.space")
+        found = space.parse(self.models[name].search_space() | narrowed, f"tune.models.{name}.space")
         for setting, entry in found.items():
             for value in space.extremes(entry):
                 self.changed(name, {setting: value})
         return found
 
-    def _fused(self, name: str) -> Network:
+    def _fused(self, name: str) -> Method:
         names = self.fusion[name].get("members")
         if not isinstance(names, list) or len(set(map(str, names))) != 3 or len(names) != 3:
             raise SettingsError(f"fusion.{name}.members: should name three different models")
@@ -238,13 +310,14 @@ def _explain(problem: Any, prefix: tuple[str, ...]) -> str:
     return (f"{key}: " if key else "") + message + (f", not {problem['input']!r}" if shown else "")
 
 
-def load(path: Path = layout.PARAMS) -> Config:
+def load(path: Path = layout.PARAMS, *, name: Path | None = None) -> Config:
+    """`name` stands for the path in messages."""
     try:
         content = YAML(typ="safe", pure=True).load(path.read_bytes())
         config = _validated(Config.model_validate, content)
-        for name, search in config.tune.models.items():
-            config.changed(name, search.known)
-            config.space(name)
+        for model, search in config.tune.models.items():
+            config.changed(model, search.known)
+            config.space(model)
     except FileNotFoundError:
         raise SettingsError(
             f"no {path} here; run this in a project, or make one with `singdet init DIR`"
@@ -253,7 +326,7 @@ def load(path: Path = layout.PARAMS) -> Config:
         line = error.problem_mark.line + 1
         raise SettingsError(f"{path} line {line}: {error.problem}") from None
     except (SettingsError, YAMLError) as error:
-        raise SettingsError(f"{path}: {error}") from None
+        raise SettingsError(f"{name or path}: {error}") from None
     variables = {"scheduler": "DASK_SCHEDULER_ADDRESS", "optuna_storage": "OPTUNA_STORAGE"}
     overrides = {key: os.environ[name] for key, name in variables.items() if os.environ.get(name)}
     return config.model_copy(update={"compute": config.compute.model_copy(update=overrides)})

@@ -50,6 +50,7 @@ class Song:
     split: str
     vocals: Segments
     has_voice: bool
+    labelled: bool = True
 
     def samples(self, *, voice: bool = False) -> Array:
         return _mapped(self, voice)
@@ -67,6 +68,7 @@ class Corpus:
         self.name: str = manifest["name"]
         self.credit: str = manifest["credit"]
         self.synthetic: bool = manifest["synthetic"]
+        self.labelled: bool = manifest.get("labelled", True)
         self.missing: list[str] = manifest["missing"]
         self.hash: str = manifest["hash"]
         self.songs = [
@@ -78,6 +80,7 @@ class Corpus:
                 track["split"],
                 Segments.of(track["vocals"], track["duration_s"]),
                 track["has_voice"],
+                self.labelled,
             )
             for number, track in enumerate(manifest["tracks"])
         ]

@@ -24,18 +24,19 @@ def fit(ensemble: Ensemble, trial: int) -> Combine:
     """The ensemble's rule in one trial, from its members' stored outputs."""
     if ensemble.kind == "vote":
         return vote(soft=ensemble.soft)
-    folders = [layout.MODELS / member for member in ensemble.member_runs()]
+    folders = [layout.trained(member) for member in ensemble.member_runs()]
     recipe, corpus = (
         Recipe.model_validate(Run.load(folders[0]).settings),
         Corpus(layout.CORPORA / layout.MAIN),
     )
     trained, held_out = recipe.divide(corpus, trial)
     rows = corpus.clips_of(held_out if ensemble.fit_on == "holdout" else trained)
+    outputs = clip_outputs([Predictions.load(folder / str(trial)) for folder in folders], layout.MAIN)
+    rows = rows[~np.isnan(outputs[rows]).any(axis=1)]  # songwise members predict a sample of them
     if len(np.unique(corpus.truth(rows))) < 2:
         raise SingdetError("the held-out songs lack one class of clip; raise holdout.share")
-    outputs = clip_outputs([Predictions.load(folder / str(trial)) for folder in folders], layout.MAIN)[rows]
     return post_classifier(
-        outputs, corpus.truth(rows), hidden_units=ensemble.hidden_units, seed=recipe.seed(trial)
+        outputs[rows], corpus.truth(rows), hidden_units=ensemble.hidden_units, seed=recipe.seed(trial)
     )
 
 

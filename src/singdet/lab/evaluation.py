@@ -15,6 +15,7 @@ from singdet.lab.predictions import Predictions
 from singdet.metrics import Counts
 from singdet.timeline import Array, Segments, Series, frame_times
 
+CALIBRATION_BINS = 15
 MEDIANS_S = (0.0, 0.5, 1.0, 2.0)
 THRESHOLDS = sorted(np.arange(0.05, 0.96, 0.025).round(3).tolist(), key=lambda t: abs(t - 0.5))
 
@@ -24,6 +25,7 @@ class Scored:
     by_group: dict[str, Counts]
     auc: float
     boundary_error_s: float = np.nan
+    calibration_error: float = np.nan
 
     @property
     def counts(self) -> Counts:
@@ -63,7 +65,15 @@ def score_frames(corpus: Corpus, split: str, predictions: Predictions, decision:
         distances += boundary_distances(song.vocals, estimate)
     truth = np.concatenate([song.vocals.frames() for song in songs])
     values = np.concatenate([_on_frames(decision, song, predictions) for song in songs])
-    return Scored(by_group, _auc(truth, values), float(np.median(distances)) if distances else np.nan)
+    raw = np.concatenate([_on_frames(Decision(), song, predictions) for song in songs])
+    boundary_error_s = float(np.median(distances)) if distances else np.nan
+    return Scored(by_group, _auc(truth, values), boundary_error_s, calibration_error(truth, raw))
+
+
+def calibration_error(truth: Array, probabilities: Array) -> float:
+    """The gap between mean probability and vocal share, averaged over bins of equal width by their size."""
+    bins = (probabilities * CALIBRATION_BINS).astype(int).clip(0, CALIBRATION_BINS - 1)
+    return float(abs(np.bincount(bins, probabilities - truth)).sum() / len(truth))
 
 
 def boundary_distances(truth: Segments, estimate: Segments) -> list[float]:

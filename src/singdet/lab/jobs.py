@@ -23,6 +23,7 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 from joblib import cpu_count
 
+from singdet import runtime
 from singdet.errors import SingdetError
 
 LAUNCHER = Path(__file__).with_name("stages")
@@ -125,7 +126,7 @@ def _on_worker(call: str, launcher: str, project: str, on_gpu: bool) -> Any:
 
 
 def _thread_limits(threads: int) -> dict[str, str]:
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
+    limits = runtime.thread_limits(threads)
     return limits | ONE_HEAP if threads <= 2 else limits  # more threads would queue for that heap
 
 
@@ -180,7 +181,7 @@ def _die_with_parent() -> None:
     os._exit(1)
 
 
-def gather(futures: Sequence[Future[Any]], tick: Callable[[], None]) -> list[Any]:
+def gather(futures: Sequence[Future[Any]], tick: Callable[[], None] = lambda: None) -> list[Any]:
     """The jobs' results, calling `tick` every second meanwhile. The first failure is raised at once."""
     while True:
         tick()

@@ -9,6 +9,8 @@ PARAMS = Path("params.yaml")
 CORPORA = Path("build/corpora")
 FEATURES = Path("build/features")
 MODELS = Path("build/models")
+STUDENTS = Path("build/students")
+SEPARATOR = Path("build/separator")
 SEARCHES = Path("build/searches")
 ENSEMBLES = Path("build/ensembles")
 EVALUATION = Path("build/evaluation")
@@ -17,6 +19,9 @@ REPORTS = Path("reports")
 TRACKED = Path(".singdet/tracked")
 MAIN = "main"  # the folder, in CORPORA, of the corpus that `data` names
 MODEL = "model.keras"
+CLASSIFIER = "classifier.skops"
+SEPARATION = "separator.json"
+LESSONS = "lessons.npz"
 BEST = "best.json"  # the settings that a search chose
 IMPORTANCE = "importance.json"
 STOP = "stop"  # a file of this name in its folder prunes a trial
@@ -30,6 +35,16 @@ def home() -> Path:
 def work() -> Path:
     """Checkpoints. They lie outside the stages' outputs, which DVC deletes before each run."""
     return Path(".singdet/work")
+
+
+def planes() -> Path:
+    """The cache of songwise features, which experiments share."""
+    return home() / ".singdet/planes"
+
+
+def trained(name: str) -> Path:
+    """The folder of a trained model or student."""
+    return MODELS / name if (MODELS / name).exists() else STUDENTS / name
 
 
 def prune(folder: Path, keep: Collection[str]) -> None:

@@ -3,9 +3,13 @@
 from pathlib import Path
 
 import keras
+import numpy as np
 from keras import ops
 
 from singdet.files import replacing
+from singdet.lab import layout
+from singdet.lab.recipe import Recipe
+from singdet.lab.records import Run
 from singdet.lab.training.devices import Devices
 from singdet.lab.training.model import load
 
@@ -14,6 +18,7 @@ def write(runs: list[str], trial: int, soft: bool, path: str) -> None:
     """The job. Several runs make a vote, as `ensembles.vote` does."""
     Devices()
     networks = [load(run, trial) for run in runs]
+    recipes = [Recipe.model_validate(Run.load(layout.trained(run)).settings) for run in runs]
     shapes = {name: tensor.shape for network in networks for name, tensor in network.input.items()}
     planes = {name: keras.Input(shape[1:], name=name) for name, shape in shapes.items()}
     opinions = []
@@ -23,7 +28,9 @@ def write(runs: list[str], trial: int, soft: bool, path: str) -> None:
         probability = scores[..., 1] / ops.sum(scores, axis=-1)
         opinions.append(probability if soft else ops.cast(probability > 0.5, "float32"))
     model = keras.Model(planes, sum(opinions[1:], opinions[0]) / len(opinions))
-    model({name: ops.zeros([size or 64 for size in (1, *shape[1:])]) for name, shape in shapes.items()})
+    blank = np.zeros((1, recipes[0].network.window().hop_samples * 64), np.float32)
+    sets = {name: extract for recipe in recipes for name, extract in recipe.feature_sets().items()}
+    model({n: np.zeros((1, s[1] or sets[n](blank).shape[1], s[2]), np.float32) for n, s in shapes.items()})
     signature = {
         name: keras.InputSpec(shape=shape, dtype="float32", name=name) for name, shape in shapes.items()
     }

@@ -9,9 +9,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from singdet.features import FeatureSet
+
 PACKAGE = Path(__file__).parents[1]
 # These show or schedule work, and cannot change a result.
-INERT = {"singdet", "singdet.errors", "singdet.lab.jobs", "singdet.progress", "singdet.lab.tracking"}
+INERT = {
+    "singdet",
+    "singdet.errors",
+    "singdet.lab.jobs",
+    "singdet.progress",
+    "singdet.runtime",
+    "singdet.lab.tracking",
+}
 
 
 def digest(*parts: Any) -> str:
@@ -39,6 +48,14 @@ def sources(modules: Iterable[str]) -> set[Path]:
 def code_hash(modules: Iterable[str], libraries: Iterable[str] = ()) -> str:
     texts = sorted(path.read_text(encoding="utf-8") for path in sources(modules))
     return digest(texts, [version(library) for library in libraries])
+
+
+def features_hash(extract: FeatureSet) -> str:
+    """Of a feature set's settings, its code, and any files that it reads."""
+    code = code_hash(f"singdet.features.{kind}" for kind in extract.kinds())
+    return digest(
+        extract.describe(), code, [hashlib.sha256(p.read_bytes()).hexdigest() for p in extract.files()]
+    )
 
 
 def commit() -> str:

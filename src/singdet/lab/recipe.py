@@ -9,12 +9,12 @@ from singdet.features import FeatureSet, restore
 from singdet.lab import layout, methods
 from singdet.lab.corpus import Corpus, Song
 from singdet.lab.draws import draw_groups
-from singdet.lab.settings import Settings, Train
+from singdet.lab.settings import Settings, Teacher, Train
 
 
 class Recipe(Settings):
     name: str
-    network: SerializeAsAny[methods.Network]
+    network: SerializeAsAny[methods.Method]
     features: dict[str, dict[str, Any]]
     train: Train
     corpus: str = layout.MAIN  # the folder of the corpus that it trains, validates and is first tested on
@@ -28,6 +28,15 @@ class Recipe(Settings):
 
     def feature_sets(self) -> dict[str, FeatureSet]:
         return {name: restore(description) for name, description in self.features.items()}
+
+    @property
+    def teacher(self) -> Teacher | None:
+        return self.network.teacher if isinstance(self.network, methods.Network) else None
+
+    @property
+    def songwise(self) -> bool:
+        """Whether it learns from features that are computed once, along whole songs."""
+        return bool(self.network.window().step_hops)
 
     def trial_numbers(self) -> range:
         """The paper's protocol adds a last trial that leaves valid unseen, to choose thresholds."""
@@ -44,4 +53,6 @@ class Recipe(Settings):
         """The songs to train on and those held out. All methods hold out the same in one trial."""
         songs = corpus.songs_in("train", "valid") if self.follows_paper(trial) else corpus.songs_in("train")
         held = draw_groups((s.group for s in songs), self.holdout, seed=self.train.seed + trial)
-        return [s for s in songs if s.group not in held], [s for s in songs if s.group in held]
+        rest = {song.group for song in songs} - held
+        used = draw_groups(rest, self.network.train_share, seed=self.seed(trial))
+        return [s for s in songs if s.group in used], [s for s in songs if s.group in held]

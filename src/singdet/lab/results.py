@@ -15,7 +15,8 @@ SONGS = layout.EVALUATION / "songs.parquet"
 COLUMNS = (
     "method trial status train_data test_data task n accuracy precision recall f1 vocal_missed false_vocal "
     "epochs commit accuracy_low accuracy_high auc boundary_error_s valid_accuracy best_test_accuracy "
-    "chosen_epoch threshold median_s train_seconds protocol synthetic run format_version"
+    "chosen_epoch threshold median_s train_seconds protocol synthetic run format_version calibration_error "
+    "speed"
 ).split()
 WHOLE = dict.fromkeys(("n", "vocal_missed", "false_vocal", "chosen_epoch"), "Int64")
 
@@ -29,7 +30,7 @@ def read(path: Path = TABLE) -> pd.DataFrame:
     table = pd.read_csv(path, dtype={"commit": str, **WHOLE}, keep_default_na=False, na_values=[""])
     if table["format_version"].max() > FORMAT_VERSION:
         raise SingdetError(f"{path} is from a newer singdet; upgrade this one")
-    return table
+    return table.reindex(columns=COLUMNS)  # a table from before a column was added lacks it
 
 
 def decision_of(run: str, trial: int) -> Decision:

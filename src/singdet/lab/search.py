@@ -53,6 +53,7 @@ class Search:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         with FileLock(layout.home() / f".singdet/{self.folder.name}.lock"):
             self._open()
+            runs.warm(self._config, self._recipe({}))
             compute = self._config.compute
             pool = Pool(trials, limit=compute.jobs, scheduler=compute.scheduler, on_gpu=True)
             with (
@@ -84,8 +85,14 @@ class Search:
         given = {"paper": {}, "known": self._known} if self._known else {"paper": {}}
         for role, settings in list(given.items())[len(self._study.trials) :]:
             values = self._config.changed(self._name, settings).model_dump(mode="json")
+            values |= {
+                f"{k}.{part}": v
+                for k, own in values.items()
+                if isinstance(own, dict)
+                for part, v in own.items()
+            }
             values["augment"] = bool(values["augment"])
-            inside = {name: values[name] for name, entry in self._space.items() if values[name] in entry}
+            inside = {n: values[n] for n, entry in self._space.items() if n in values and values[n] in entry}
             self._study.enqueue_trial(inside, {"role": role, "settings": settings, "inside": list(inside)})
         for frozen in self._finished():
             Trial.model_validate(frozen.user_attrs["record"]).save(self.folder / str(frozen.number))

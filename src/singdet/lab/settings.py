@@ -55,8 +55,29 @@ class Augment(Settings):
     """Changes to training audio. `true` in params.yaml stands for these defaults."""
 
     speed: Rate = 0.25  # pitch and tempo together, up or down by this share
+    pitch: Rate = 0.0  # alone, by a phase vocoder
+    tempo: Rate = 0.0
     filter_db: Amount = 10.0
     gain_db: Amount = 6.0
     mix: Share = 0.5  # how often an excerpt without vocals is added
     remix: Share = 0.8  # how often a vocal stem is put over another song's accompaniment
     noise: Share = 0.1
+    dropout: Rate = 0.0  # the share of the network's input cells that are set to their mean
+    copies: Positive = 1.0  # songwise features are computed once, so this much altered audio is added
+
+
+class Teacher(Settings):
+    name: Name  # a trained method, or an ensemble
+    probabilities: Share = 0.5  # their weight in the labels; unlabelled audio has only them
+    features: Amount = 0.0  # the weight of a second loss, for predicting the teacher's features
+    layer: Literal["embedding", "input"] = "embedding"  # its last hidden layer, or its songwise features
+    components: Count = 64  # how many of their principal components are predicted
+    skip: list[Name] = []  # labelled corpora that the teacher is not run on
+
+
+class Separator(Settings):
+    """The U-Net that feature sets with `separator: build/separator` use."""
+
+    corpus: Name | None = None  # by default the first with vocal stems
+    epochs: Count | None = None  # by default train.epochs
+    channels: tuple[Count, Count, Count, Count] = (8, 16, 32, 64)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from singdet.lab.corpus import Corpus, Song
-from singdet.timeline import SAMPLE_RATE, Array, Segments
+from singdet.timeline import SAMPLE_RATE, Array, Segments, rms
 
 LEVELS_DB = (-24, -18, -12, -6, 0, 6)
 RATIOS_DB = (-12, -6, 0, 6, 12)
@@ -73,8 +73,8 @@ def _remixed(song: Song, length_s: float, ratio_db: float) -> Array:
     """The ratio is of power over the whole song, and the mixture keeps its level."""
     mixture, voice = song.samples(), song.samples(voice=True)
     accompaniment = mixture - voice
-    remix = accompaniment + voice * (10 ** (ratio_db / 20) * _rms(accompaniment) / _rms(voice))
-    return np.asarray(remix[: round(length_s * SAMPLE_RATE)] * (_rms(mixture) / _rms(remix)))
+    remix = accompaniment + voice * (10 ** (ratio_db / 20) * rms(accompaniment) / (rms(voice) + 1e-9))
+    return np.asarray(remix[: round(length_s * SAMPLE_RATE)] * (rms(mixture) / (rms(remix) + 1e-9)))
 
 
 def _tone(pitch_hz: float, depth: float) -> Array:
@@ -82,7 +82,3 @@ def _tone(pitch_hz: float, depth: float) -> Array:
     time_s = np.arange(TONE_S * SAMPLE_RATE) / SAMPLE_RATE
     phase = 2 * np.pi * np.cumsum(pitch_hz * 2 ** (depth * np.sin(2 * np.pi * 6 * time_s) / 12)) / SAMPLE_RATE
     return np.asarray(sum(np.sin(n * phase) / n for n in range(1, int(7000 / pitch_hz))) / 10, np.float32)
-
-
-def _rms(samples: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(samples)))) + 1e-9

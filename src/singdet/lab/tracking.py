@@ -141,7 +141,7 @@ class Tracker:
             status = {"running": parent_status, "diverged": "FAILED", "failed": "FAILED"}.get(
                 trial.status, "FINISHED"
             )
-            facts = {"seed": trial.seed, **trial.facts}
+            facts = {"seed": trial.seed} | {k: v for k, v in trial.facts.items() if k != "speed"}
             self._sync(run, f"{run.key}/{trial.number}", label, tags, facts, trial.history, final, status)
 
     def register(self, bundle: Path, run_folder: Path) -> None:
@@ -300,7 +300,7 @@ def _parameters(run: Run, facts: dict[str, Any]) -> dict[str, Any]:
     return {
         k: v
         for k, v in everything.items()
-        if k not in ("name", "blind", "corpus", "settings") and v not in (None, {})
+        if k not in ("name", "blind", "corpus", "settings") and v not in (None, {}, [])
     }
 
 
@@ -312,6 +312,7 @@ def _final_scores(trial: Trial, scores: dict[str, float]) -> dict[str, float]:
     }
     if "accuracy" not in scores:  # a search trial: every figure is a validation figure, and says so
         final = {name.replace("chosen_valid", "valid_best"): value for name, value in final.items()}
+    final |= {"speed": trial.facts["speed"]} if "speed" in trial.facts else {}
     return final | {"chosen_epoch": trial.chosen_epoch, "train_seconds": trial.seconds}
 
 

@@ -1,26 +1,65 @@
-"""Methods, one a file. Each defines one subclass of `Network`, whose fields are its settings.
+"""Methods, one a file. Each defines one subclass of `Method`, whose fields are its settings.
 
-Keras is imported inside the functions that need it: every stage reads these settings, and few
-have to pay for loading TensorFlow.
+Keras and scikit-learn are imported inside the functions that need them: every stage reads these
+settings, and few have to pay for loading TensorFlow.
 """
 
+import math
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from singdet import plugins
 from singdet.detection.sliding import CLIP_WINDOW, Window
-from singdet.lab.settings import Amount, Augment, Count, Name, Positive, Rate, Settings, Train
+from singdet.lab.parts.smoothers import Smoother
+from singdet.lab.settings import Amount, Augment, Count, Name, Positive, Rate, Settings, Teacher, Train
 
 Tensor = Any  # Keras has no type annotations
 
 
-class Network(Settings):
+class Method(Settings):
+    paper: ClassVar[str] = "You et al. 2018"
+    trainer: ClassVar[str]  # the module that fits it and loads it
+    # What Optuna may vary: for each setting a list of choices, or {low, high, log}.
+    space: ClassVar[dict[str, Any]] = {}
+
+    method: Name
+    features: Name
+    augment: Augment | None = None
+    train_on: dict[Name, Positive] = {}  # further corpora, each with its weight beside `data`'s 1
+    train_share: Positive = Field(1.0, le=1)  # of the training songs; each name and trial draws its own
+    smooth: list[Smoother] = []  # applied to its probabilities, in this order
+
+    @field_validator("augment", mode="before")
+    @classmethod
+    def _switch(cls, value: Any) -> Any:
+        return ({} if value else None) if isinstance(value, bool) else value
+
+    def check(self, features: dict[str, Any]) -> None:
+        """Raise `ValueError` if the method cannot read this feature set."""
+
+    def reading(self, features: dict[str, Any]) -> Self:
+        """This method, with whatever settings follow from its feature set."""
+        return self
+
+    def search_space(self) -> dict[str, Any]:
+        return self.space
+
+    def window(self) -> Window:
+        return CLIP_WINDOW
+
+    def epochs(self, train: Train) -> int:
+        return 1
+
+    def feature_names(self) -> list[str]:
+        return [self.features]
+
+
+class Network(Method):
     """The defaults are those of You et al. 2018."""
 
-    paper: ClassVar[str] = "You et al. 2018"
-    # What Optuna may vary: for each setting a list of choices, or {low, high, log}.
+    trainer = "singdet.lab.training.fit"
     space: ClassVar[dict[str, Any]] = {
         "dropout": {"low": 0.0, "high": 0.5},
         "weight_decay": [0.0, 0.01, 0.1],
@@ -30,21 +69,15 @@ class Network(Settings):
     }
     gains_from_bfloat16: ClassVar[bool] = True  # on a CPU; decides `train.precision: auto`
 
-    method: Name
-    features: Name
     dropout: Rate = 0.5
     optimizer: Literal["adadelta", "adam"] = "adadelta"
     learning_rate: Positive = 1.0  # a multiple of the optimiser's usual rate
     schedule: Literal["constant", "cosine"] = "constant"
     weight_decay: Amount = 0.0
-    augment: Augment | None = None
-    train_on: dict[Name, Positive] = {}  # further corpora, each with its weight beside `data`'s 1
     batch_size: Count | None = None  # in place of train.batch_size
-
-    @field_validator("augment", mode="before")
-    @classmethod
-    def _switch(cls, value: Any) -> Any:
-        return ({} if value else None) if isinstance(value, bool) else value
+    epoch_share: Positive = 1.0  # of train.epochs
+    calibrate: bool = False  # fit the last layer's scale and offset on valid
+    teacher: Teacher | None = None  # for entries of `students`
 
     def build(self, plane: Tensor, train: Train) -> Tensor:
         """Map a standardised plane `(batch, frames, bins)` to scores for non-vocal and vocal.
@@ -53,22 +86,13 @@ class Network(Settings):
         """
         raise NotImplementedError
 
-    def check(self, features: dict[str, Any]) -> None:
-        """Raise `ValueError` if the network cannot read this feature set."""
-
-    def window(self) -> Window:
-        return CLIP_WINDOW
-
     def excerpt_samples(self) -> int:
         """The length of a training example."""
         window = self.window()
         return window.before_samples + window.hop_samples + window.after_samples
 
     def epochs(self, train: Train) -> int:
-        return train.epochs
-
-    def feature_names(self) -> list[str]:
-        return [self.features]
+        return math.ceil(train.epochs * self.epoch_share)
 
     def loss(self) -> str | Callable[[Tensor, Tensor], Tensor]:
         return "categorical_crossentropy"
@@ -78,10 +102,10 @@ class Network(Settings):
         return self.build(planes[self.features], train)
 
 
-def find(name: str) -> type[Network]:
-    found: type[Network] = plugins.subclass_in(plugins.load(__name__, name), Network)
+def find(name: str) -> type[Method]:
+    found: type[Method] = plugins.subclass_in(plugins.load(__name__, name), Method)
     return found
 
 
-def parse(settings: dict[str, Any]) -> Network:
+def parse(settings: dict[str, Any]) -> Method:
     return find(str(settings.get("method"))).model_validate(settings)

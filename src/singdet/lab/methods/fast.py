@@ -5,12 +5,13 @@ stream, a chunk and a whole song get the same answer. Independence from level co
 `logmel` features.
 """
 
-from typing import Any, Literal
+from typing import Any
 
 from singdet.detection.sliding import Window
-from singdet.lab.methods import Network, Tensor
+from singdet.lab.methods import Tensor
+from singdet.lab.methods._frames import FrameNetwork, gated
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Train
+from singdet.lab.settings import Amount, Count, Name, Positive, Train
 
 FRAME_SAMPLES = 320
 HOP_SAMPLES = 4 * FRAME_SAMPLES
@@ -20,16 +21,12 @@ DILATIONS = (1, 2, 4, 8)
 PAST_DILATION = 12  # one more layer, which looks only backwards
 
 
-class Fast(Network):
+class Fast(FrameNetwork):
     paper = "singdet"
 
     features: Name = "mel50"
-    dropout: Rate = 0.1
-    optimizer: Literal["adadelta", "adam"] = "adam"
     learning_rate: Positive = 2.0
-    schedule: Literal["constant", "cosine"] = "cosine"
     weight_decay: Amount = 0.05
-    batch_size: Count | None = 16
     channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 32, 64, 64)
     units: Count = 96
     excerpt_hops: Count = 72
@@ -50,9 +47,6 @@ class Fast(Network):
         ahead = FRONT_HOPS + sum(DILATIONS)
         return Window(HOP_SAMPLES, (ahead + 2 * PAST_DILATION) * HOP_SAMPLES, ahead * HOP_SAMPLES, dense=True)
 
-    def excerpt_samples(self) -> int:
-        return self.excerpt_hops * HOP_SAMPLES
-
     def build(self, plane: Tensor, train: Train) -> Tensor:
         from keras import layers, ops
 
@@ -68,11 +62,5 @@ class Fast(Network):
             x = normalised(layers.MaxPooling2D(pool)(x) if pool else x)
         x = layers.Reshape((-1, x.shape[2] * x.shape[3]))(x)
         x = normalised(layers.Dense(self.units, use_bias=False)(dropout(x, self.dropout)))
-        for dilation in (*DILATIONS, PAST_DILATION):
-            # A dilated convolution, spelt out: TensorFlow's own exports as dozens of reshapes.
-            margins = (2 * dilation, 0) if dilation == PAST_DILATION else (dilation, dilation)
-            padded = layers.ZeroPadding1D(margins)(dropout(x, self.dropout))
-            taps = [padded[:, : -2 * dilation], padded[:, dilation:-dilation], padded[:, 2 * dilation :]]
-            y = layers.Dense(2 * self.units)(ops.concatenate(taps, axis=-1))
-            x = x + ops.tanh(y[..., : self.units]) * ops.sigmoid(y[..., self.units :])
+        x = gated(x, DILATIONS, self.dropout, past=PAST_DILATION)
         return classify(dropout(x, self.dropout))

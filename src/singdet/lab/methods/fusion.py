@@ -5,7 +5,6 @@ branches start as the trained members, and the joint layer starts at zero and is
 of their log scores, so that training begins from an ensemble that already works.
 """
 
-import math
 from typing import Any, Literal
 
 from singdet.lab import methods
@@ -22,7 +21,7 @@ class Fusion(Network):
     epoch_share: Positive = 0.2  # of train.epochs, when starting from the members
 
     def epochs(self, train: Train) -> int:
-        return math.ceil(train.epochs * self.epoch_share) if self.start == "members" else train.epochs
+        return super().epochs(train) if self.start == "members" else train.epochs
 
     def feature_names(self) -> list[str]:
         return sorted({member["features"] for member in self.members.values()})
@@ -36,6 +35,7 @@ class Fusion(Network):
         embeddings, log_scores = [], []
         for name, settings in self.members.items():
             member = methods.parse(settings)
+            assert isinstance(member, Network)
             plane = keras.Input(planes[member.features].shape[1:])
             branch = keras.Model(plane, member.build(plane, train))
             if self.start == "members":

@@ -64,7 +64,7 @@ def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> di
     theirs = published.CLIP.get(source, {})
     joint = clips["run"].isin([*config.ensembles, *config.fusion])
     truth = main.truth(main.clips_of(main.songs_in("test")))
-    trials = {name: trials_in(layout.MODELS / name)[: config.train.trials] for name in config.scored_names()}
+    trials = {name: trials_in(layout.trained(name))[: config.train.trials] for name in config.scored_names()}
     first = {name: ok[0] for name, found in trials.items() if (ok := [t for t in found if t.status == "ok"])}
     return {
         "has_published": bool(theirs),
@@ -122,7 +122,7 @@ def _seconds(config: Config, name: str) -> float:
     if name in config.ensembles:
         return sum(_seconds(config, member) for member in config.ensembles[name].member_runs())
     own = float(
-        pd.Series([trial.seconds for trial in trials_in(layout.MODELS / name) if trial.status == "ok"]).mean()
+        pd.Series([trial.seconds for trial in trials_in(layout.trained(name)) if trial.status == "ok"]).mean()
     )
     fused = config.fusion.get(name, {})
     return own + sum(_seconds(config, m) for m in fused.get("members", []) if fused.get("start") != "scratch")

@@ -14,7 +14,7 @@ def main(config: Config) -> None:
     corpus = Corpus(layout.CORPORA / layout.MAIN)
     for name, ensemble in config.ensembles.items():
         # Only the listed members are read: a removed model's folder can still be on disk.
-        members = [Run.load(layout.MODELS / member) for member in ensemble.member_runs()]
+        members = [Run.load(layout.trained(member)) for member in ensemble.member_runs()]
         settings = ensemble.model_dump(
             exclude={"soft"} if ensemble.kind == "post" else {"fit_on", "hidden_units"}
         )
@@ -37,7 +37,7 @@ def main(config: Config) -> None:
 
 def _trial(name: str, ensemble: Ensemble, recipe: Recipe, corpus: Corpus, number: int) -> Trial:
     trial = Trial(number=number, seed=recipe.seed(number), status="ok")
-    folders = [layout.MODELS / member / str(number) for member in ensemble.member_runs()]
+    folders = [layout.trained(member) / str(number) for member in ensemble.member_runs()]
     if failed := [folder.parent.name for folder in folders if Trial.load(folder).status != "ok"]:
         trial.status, trial.reason = "diverged", f"its member {failed[0]} diverged"
         return trial

@@ -105,6 +105,7 @@ def _score(
         row["valid_accuracy"] = score(own, "valid").counts.accuracy
     if trial.history:
         row |= {"chosen_epoch": trial.chosen_epoch, "train_seconds": round(trial.seconds, 1)}
+        row["speed"] = trial.facts.get("speed")
         if corpus is own and trial.scores["n"] == row["n"]:  # the curve is of this very task
             row["best_test_accuracy"] = max(epoch["test_accuracy"] for epoch in trial.history)
     return row

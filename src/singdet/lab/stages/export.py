@@ -7,6 +7,7 @@ import numpy as np
 
 from singdet.detection.bundle import NETWORK, Bundle
 from singdet.detection.detector import Detector
+from singdet.detection.sliding import Window
 from singdet.errors import SingdetError
 from singdet.lab import evaluation, layout, results, tracking
 from singdet.lab.config import Config
@@ -24,9 +25,8 @@ def main(config: Config, name: str) -> None:
     source, folder, table = config.result_folders()[name], layout.BUNDLES / name, results.read()
     run, trial, vote = Run.load(source), results.best_trial(table, name), config.ensembles.get(name)
     members = vote.members if vote else [name]
-    recipes = [Recipe.model_validate(Run.load(layout.MODELS / member).settings) for member in members]
-    if len({recipe.network.window() for recipe in recipes}) > 1:
-        raise SingdetError(f"{name}: its members look at different windows, so they cannot share a bundle")
+    recipes = [Recipe.model_validate(Run.load(layout.trained(member)).settings) for member in members]
+    window = _shared_window(name, [recipe.network.window() for recipe in recipes])
     with Pool(1) as pool:
         job = {"runs": members, "trial": trial, "soft": not vote or vote.soft, "path": str(folder / NETWORK)}
         pool.submit("singdet.lab.onnx_export:write", **job).result()
@@ -37,7 +37,7 @@ def main(config: Config, name: str) -> None:
         "test_frame_accuracy": dict(zip(frames["test_data"], frames["accuracy"], strict=True)),
     }
     features = {key: extract for recipe in recipes for key, extract in recipe.feature_sets().items()}
-    Bundle(folder, features, recipes[0].network.window(), results.decision_of(name, trial), provenance).save()
+    Bundle(folder, features, window, results.decision_of(name, trial), provenance).save()
     _check(
         Detector(folder),
         Corpus(layout.CORPORA / run.corpus),
@@ -47,6 +47,21 @@ def main(config: Config, name: str) -> None:
     print(f"{name}: trial {trial} is in {folder}", file=sys.stderr)
     with tracking.optional():
         tracking.Tracker().register(folder, source)
+
+
+def _shared_window(name: str, windows: list[Window]) -> Window:
+    """A network of finite reach gives the same answers in any dense window with as much context."""
+    for shared in windows:
+        if all(w == shared or _within(w, shared) for w in windows):
+            return shared
+    raise SingdetError(f"{name}: its members look at different windows, so they cannot share a bundle")
+
+
+def _within(inner: Window, outer: Window) -> bool:
+    alike = inner.dense and outer.dense and not inner.step_hops and inner.hop_samples == outer.hop_samples
+    return (
+        alike and inner.before_samples <= outer.before_samples and inner.after_samples <= outer.after_samples
+    )
 
 
 def _check(detector: Detector, corpus: Corpus, stored: Predictions, *, hard: bool) -> None:

@@ -44,9 +44,10 @@ def main(config: Config, name: str = layout.MAIN) -> None:
         raise SingdetError(
             "\n  ".join([f"{len(problems)} of {data.name}'s tracks cannot be used:", *problems])
         )
+    assigned = splits.assign(tracks, data) if data.labelled else [(t.name, "train") for t in tracks]
     entries = [
         {"name": track.name, "group": group, "split": split, **entry}
-        for track, (group, split), entry in zip(tracks, splits.assign(tracks, data), prepared, strict=True)
+        for track, (group, split), entry in zip(tracks, assigned, prepared, strict=True)
     ]
     first_seen: dict[str, dict[str, Any]] = {}
     for entry in (entry for entry in entries if entry["audio_hash"]):
@@ -57,6 +58,7 @@ def main(config: Config, name: str = layout.MAIN) -> None:
         "name": data.name,
         "credit": reader.CREDIT,
         "synthetic": reader.SYNTHETIC,
+        "labelled": data.labelled,
         "missing": listing.missing,
     }
     write_document(folder / MANIFEST, about | {"hash": digest(entries), "tracks": entries})

@@ -13,8 +13,7 @@ from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
 from singdet.lab.jobs import Pool, gather
 from singdet.lab.predictions import Predictions
-from singdet.lab.recipe import Recipe
-from singdet.lab.records import Run
+from singdet.lab.training.predict import load
 from singdet.metrics import Counts
 
 COLUMNS = "method trial test value test_data n accuracy vocal_missed false_vocal synthetic".split()
@@ -63,13 +62,7 @@ def main(config: Config) -> None:
 
 def predict(corpora: list[str], minutes: float, run: str, trial: int, folder: str) -> None:
     """The job: one network's probabilities for every case."""
-    from singdet.lab.training.devices import Devices
-    from singdet.lab.training.examples import Inputs
-    from singdet.lab.training.model import Predictor, load
-
-    Devices()
-    recipe = Recipe.model_validate(Run.load(layout.MODELS / run).settings)
-    predictor = Predictor(load(run, trial), recipe, Inputs(recipe))
+    predictor = load(run, trial)
     songs = {
         ("stress", n): predictor.along(case.samples()) for n, case in enumerate(_cases(corpora, minutes))
     }

@@ -16,6 +16,7 @@ FRAME_SCORES = ("accuracy", "precision", "recall", "f1", "vocal_missed", "false_
 
 def main(config: Config) -> None:
     folders = [layout.MODELS / name for name in config.run_names()]
+    folders += [layout.STUDENTS / name for name in config.students]
     folders += [layout.ENSEMBLES / name for name in config.ensembles]
     folders += [layout.SEARCHES / name for name in config.tune.models if config.tune.trials]
     table = results.read().query("status == 'ok' and task == 'frame'")

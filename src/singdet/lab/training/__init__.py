@@ -1,1 +1,1 @@
-"""The one path that trains every network."""
+"""The one path that trains every method."""

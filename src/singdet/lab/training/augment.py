@@ -1,11 +1,12 @@
 """Augmentation of training audio. It works on samples, so it serves any feature set."""
 
+import librosa
 import numpy as np
 import scipy.fft
 
 from singdet.lab.corpus import Song
 from singdet.lab.settings import Augment
-from singdet.timeline import SAMPLE_RATE, Array
+from singdet.timeline import SAMPLE_RATE, Array, rms
 
 FILTER_KNOTS_HZ = np.array([0, 120, 250, 500, 1000, 2000, 4000, 8000])
 BARE_SHARE = 0.02  # examples of nothing but noise, a tone or silence, which songs do not teach
@@ -18,54 +19,64 @@ def looped(song: Song, start: int, length: int, *, voice: bool = False) -> Array
     return part if len(part) == length else np.concatenate([part, np.resize(samples, length - len(part))])
 
 
-def vocal_at(song: Song, positions: Array) -> Array:
-    return song.vocals.covers(positions / SAMPLE_RATE % song.vocals.duration_s)
-
-
 class Augmenter:
     def __init__(self, settings: Augment, corpora: list[list[Song]]) -> None:
         """`corpora` holds the training songs, whose passages without vocals are mixed into others."""
         self._settings = settings
         passages = (
-            [(song, start, end) for song in songs for start, end in song.vocals.gaps() if end - start >= 3]
+            [
+                (song, start, end)
+                for song in songs
+                if song.labelled
+                for start, end in song.vocals.gaps()
+                if end - start >= 3
+            ]
             for songs in corpora
         )
-        self._passages = [found for found in passages if found]
-        self._ends = [np.cumsum([end - start for _, start, end in found]) for found in self._passages]
+        self.passages = [found for found in passages if found]
+        self._ends = [np.cumsum([end - start for _, start, end in found]) for found in self.passages]
 
     def __call__(
         self, song: Song, start: int, length: int, outputs: Array, rng: np.random.Generator
     ) -> tuple[Array, Array]:
-        """An altered excerpt, and whether there is voice at each of the sample positions `outputs`."""
+        """An altered excerpt, and where in the song each of its sample positions `outputs` comes from."""
         settings = self._settings
         if rng.random() < BARE_SHARE * bool(settings.noise):
-            return _bare(length, rng), np.zeros(len(outputs), bool)
+            return _bare(length, rng), np.full(len(outputs), np.nan)
         speed = (1 + settings.speed) ** rng.uniform(-1, 1)
-        taken = scipy.fft.next_fast_len(round(length * speed), real=True) if settings.speed else length
+        pitch, tempo = (
+            speed * (1 + s) ** rng.uniform(-1, 1) if s else speed for s in (settings.pitch, settings.tempo)
+        )
+        # `taken` samples are stretched to `stretched`, which keeps their pitch, and resampled to `length`.
+        taken, stretched = (
+            length if factor == 1 else scipy.fft.next_fast_len(round(length * factor), real=True)
+            for factor in (tempo, pitch)
+        )
         start = max(0, start - (taken - length) // 2)
-        if song.has_voice and self._passages and rng.random() < settings.remix:
+        if song.has_voice and self.passages and rng.random() < settings.remix:
             voice = looped(song, start, taken, voice=True)
-            samples = voice + self._backing(taken, _rms(voice) * _gain(rng, -12, 12), rng)
+            samples = voice + self.backing(taken, rms(voice) * _gain(rng, -12, 12), rng)
         else:
             samples = looped(song, start, taken)
-            if self._passages and rng.random() < settings.mix:
-                samples = samples + self._backing(taken, _rms(samples) * _gain(rng, -18, -2), rng)
+            if self.passages and rng.random() < settings.mix:
+                samples = samples + self.backing(taken, rms(samples) * _gain(rng, -18, -2), rng)
         if rng.random() < settings.noise:
-            samples = samples + rng.standard_normal(taken, np.float32) * (
-                _rms(samples) * _gain(rng, -45, -15)
-            )
+            samples = samples + rng.standard_normal(taken, np.float32) * (rms(samples) * _gain(rng, -45, -15))
+        if stretched != taken:
+            slower = librosa.effects.time_stretch(samples, rate=taken / stretched, n_fft=512)
+            samples = librosa.util.fix_length(slower, size=stretched)
         samples = _reshape(samples, length, settings.filter_db, rng) * _gain(
             rng, -settings.gain_db, settings.gain_db
         )
-        return samples, vocal_at(song, start + outputs * taken / length)
+        return samples, start + outputs * taken / length
 
-    def _backing(self, length: int, level: float, rng: np.random.Generator) -> Array:
-        corpus = rng.integers(len(self._passages))
+    def backing(self, length: int, level: float, rng: np.random.Generator) -> Array:
+        corpus = rng.integers(len(self.passages))
         ends = self._ends[corpus]
-        song, start_s, end_s = self._passages[corpus][np.searchsorted(ends, rng.random() * ends[-1])]
+        song, start_s, end_s = self.passages[corpus][np.searchsorted(ends, rng.random() * ends[-1])]
         passage = song.samples()[round(start_s * SAMPLE_RATE) : round(end_s * SAMPLE_RATE)]
         backing = np.resize(passage[rng.integers(max(1, len(passage) - length)) :][:length], length)
-        return backing * (level / (_rms(backing) + 1e-6))
+        return backing * (level / (rms(backing) + 1e-6))
 
 
 def _reshape(samples: Array, length: int, filter_db: float, rng: np.random.Generator) -> Array:
@@ -87,7 +98,3 @@ def _bare(length: int, rng: np.random.Generator) -> Array:
 
 def _gain(rng: np.random.Generator, low_db: float, high_db: float) -> float:
     return float(10 ** (rng.uniform(low_db, high_db) / 20))
-
-
-def _rms(samples: Array) -> float:
-    return float(np.sqrt(samples @ samples / len(samples)))

@@ -1,4 +1,4 @@
-"""One trial: train epoch by epoch, choose an epoch, and write its model and predictions."""
+"""One trial of a network: train epoch by epoch, choose an epoch, and write its model and predictions."""
 
 import math
 import time
@@ -7,86 +7,84 @@ from typing import Any
 
 import keras
 import numpy as np
-from filelock import FileLock
 
 from singdet.errors import SingdetError
 from singdet.files import replacing
 from singdet.lab import layout
 from singdet.lab.corpus import Corpus
-from singdet.lab.predictions import Predictions
+from singdet.lab.methods import Network
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Trial
-from singdet.lab.training import checkpoint, model
+from singdet.lab.training import model
 from singdet.lab.training.checkpoint import Checkpoint
 from singdet.lab.training.devices import Devices
-from singdet.lab.training.examples import Examples, Inputs
-from singdet.metrics import Counts
-from singdet.timeline import Array, frame_times
+from singdet.lab.training.examples import Examples
+from singdet.lab.training.predict import Answer, Diverged, Predictor, scores_of
+from singdet.lab.training.sources import Targets
 
 AVERAGE_EVERY = 4  # steps
 
 
-class Diverged(Exception):
-    pass
+def fit(recipe: Recipe, trial: Trial, folder: Path, corpora: list[str]) -> None:
+    Fit(recipe, trial, folder, Devices()).run(corpora)
 
 
-def run_trial(recipe: dict[str, Any], folder: str, corpora: list[str]) -> None:
-    """The job that a worker runs. It carries on from the folder's checkpoint, if there is one."""
-    path = Path(folder)
-    with FileLock(path.with_suffix(".lock")):
-        trial = Trial.load(path)
-        if trial.status == "running":
-            Fit(Recipe.model_validate(recipe), trial, path, Devices()).run(corpora)
-        (path / checkpoint.FILE).unlink(missing_ok=True)
+def restore(recipe: Recipe, folder: Path) -> Answer:
+    Devices()
+    return model.answer_of(keras.saving.load_model(folder / layout.MODEL))
 
 
 class Fit:
     def __init__(self, recipe: Recipe, trial: Trial, folder: Path, devices: Devices) -> None:
-        number = trial.number
+        number, network = trial.number, recipe.network
+        assert isinstance(network, Network)
         self._recipe, self._folder = recipe, folder
+        # Under the paper's protocol valid is trained on, so nothing is left to calibrate with.
+        self._calibrates = network.calibrate and recipe.train.protocol != "paper"
         self._corpus = Corpus(layout.CORPORA / recipe.corpus)
-        inputs = Inputs(recipe)
-        self._examples = Examples(recipe, inputs, number, replicas=devices.replicas)
+        targets = Targets.load(recipe, folder)
+        self._examples = Examples(recipe, number, targets, replicas=devices.replicas)
         moments = self._examples.moments()
-        automatic = recipe.network.gains_from_bfloat16 and devices.has_fast_bfloat16()
+        automatic = network.gains_from_bfloat16 and devices.has_fast_bfloat16()
         bfloat16 = automatic if recipe.train.precision == "auto" else recipe.train.precision == "bfloat16"
         try:
             # This float32 twin of the live model does all scoring, on one device, and is the one saved.
             self._scored = model.build(recipe, number, moments)
         except ValueError as error:
             raise SingdetError(f"{recipe.name}: its layer sizes do not fit its input ({error})") from error
-        self._predictor = model.Predictor(self._scored, recipe, inputs)
+        if self._calibrates and not isinstance(self._scored.operations[-1], keras.layers.Dense):
+            raise SingdetError(
+                f"{recipe.name}: only a network that ends in a softmax layer can be calibrated"
+            )
+        self._predictor = Predictor(recipe, model.answer_of(self._scored))
         keras.utils.set_random_seed(recipe.seed(number))
         keras.config.set_dtype_policy("mixed_bfloat16" if bfloat16 else "float32")
         with devices.strategy.scope():
-            self._live = model.build(recipe, number, moments)
-            model.compile_for_training(self._live, recipe, recipe.train.epochs * self._examples.steps)
+            self._core = model.build(recipe, number, moments)
+            steps = recipe.train.epochs * self._examples.steps
+            self._live = model.for_training(self._core, network, steps, taught=targets.features)
         keras.config.set_dtype_policy("float32")
         devices.separate_dropout(self._live)
         self._variables = [*self._live.variables, *self._live.optimizer.variables]
         trial.facts |= {
-            "parameters": self._live.count_params(),
+            "parameters": self._core.count_params(),
             "devices": devices.describe(),
             "precision": "bfloat16" if bfloat16 else "float32",
         }
-        self._state = Checkpoint.load(folder) or Checkpoint(trial, [], self._live.get_weights(), [])
+        self._state = Checkpoint.load(folder) or Checkpoint(trial, [], self._core.get_weights(), [])
+        vars(trial).update(vars(self._state.trial))  # a checkpoint can be an epoch ahead of the record
+        self._state.trial = trial
         for variable, value in zip(self._variables, self._state.live, strict=False):
             variable.assign(value)
 
     def run(self, corpora: list[str]) -> None:
         trial = self._state.trial
         trial.save(self._folder)
-        try:
-            while len(trial.history) < self._recipe.train.epochs and not self._told_to_stop():
-                self._epoch()
-            if len(trial.history) < self._recipe.train.epochs:
-                trial.status = "pruned"
-            else:
-                self._finish(corpora)
-                trial.status = "ok"
-        except Diverged as cause:
-            trial.status, trial.reason = "diverged", str(cause)
-        trial.save(self._folder)
+        while len(trial.history) < self._recipe.train.epochs:
+            if self._told_to_stop():
+                return
+            self._epoch()
+        self._finish(corpora)
 
     def _told_to_stop(self) -> bool:
         return (self._folder / layout.STOP).exists()
@@ -105,17 +103,14 @@ class Fit:
         if not math.isfinite(logs["loss"][0]) or not all(np.isfinite(w).all() for w in state.average):
             raise Diverged(f"the loss or a weight is not finite in epoch {epoch}")
         self._scored.set_weights(state.average)
-        counts = {
-            split: self._count(split) for split in (["valid"] if self._recipe.blind else ["valid", "test"])
-        }
+        counts = self._predictor.counts(self._corpus)
         row = {"train_loss": logs["loss"][0], "train_accuracy": logs["accuracy"][0]}
         row |= {f"{split}_accuracy": found.accuracy for split, found in counts.items()}
         criterion = "test_accuracy" if self._recipe.follows_paper(trial.number) else "valid_accuracy"
         # A tie goes to the later epoch, which has learned more.
         if all(row[criterion] >= earlier[criterion] for earlier in trial.history):
             state.best, trial.chosen_epoch = state.average, epoch
-            trial.scores = {f"valid_{name}": value for name, value in counts["valid"].scores().items()}
-            trial.scores |= counts["test"].scores() if "test" in counts else {}
+            trial.scores = scores_of(counts)
         trial.history.append(row | {"seconds": time.perf_counter() - started})
         state.live = [variable.numpy() for variable in self._variables]
         state.save(self._folder)
@@ -129,40 +124,18 @@ class Fit:
         done = len(self._state.trial.history) * steps + step + 1
         span = min(self._recipe.train.average_epochs * steps, done / 5)
         share = AVERAGE_EVERY / max(span, AVERAGE_EVERY)
-        pairs = zip(self._state.average, self._live.get_weights(), strict=True)
+        pairs = zip(self._state.average, self._core.get_weights(), strict=True)
         self._state.average = [old * (1 - share) + new * share for old, new in pairs]
 
-    def _judge(self, split: str) -> tuple[Array, Array]:
-        """Truth and probabilities on the network's own task: frames if it is dense, else clips."""
-        songs = self._corpus.songs_in(split)
-        if not self._recipe.network.window().dense:
-            rows = self._corpus.clips_of(songs)
-            return self._corpus.truth(rows), self._predictor.clips(self._corpus, rows)
-        found = [self._predictor.song(song).at(frame_times(song.vocals.duration_s)) for song in songs]
-        return np.concatenate([song.vocals.frames() for song in songs]), np.concatenate(found)
-
-    def _count(self, split: str) -> Counts:
-        truth, probabilities = self._judge(split)
-        if not np.isfinite(probabilities).all():
-            raise Diverged("its outputs are not finite")
-        return Counts.of(truth, probabilities > 0.5)
-
     def _finish(self, corpora: list[str]) -> None:
+        trial = self._state.trial
         self._scored.set_weights(self._state.best)
-        if np.ptp(self._judge("valid")[1]) < 1e-4:
-            raise Diverged("it gives the same answer to every input")
+        truth, probabilities = self._predictor.require_variety(self._corpus)
         if self._recipe.blind:
             return
-        predictions = Predictions()
-        for name in corpora:
-            corpus, is_own = Corpus(layout.CORPORA / name), name == self._recipe.corpus
-            songs = corpus.songs_in("valid", "test") if is_own else corpus.songs_in("test")
-            rows = corpus.clips_of(
-                corpus.songs if is_own else songs
-            )  # post-classifiers fit on training clips
-            predictions.clips[name] = np.full(len(corpus.clips), np.nan, np.float32)
-            predictions.clips[name][rows] = self._predictor.clips(corpus, rows)
-            predictions.songs |= {(name, song.number): self._predictor.song(song) for song in songs}
-        predictions.save(self._folder)
+        if self._calibrates:
+            model.calibrate(self._scored, truth, probabilities)
+        self._predictor.save_all(corpora, trial.number, self._folder)
+        trial.facts["speed"] = self._predictor.speed(self._corpus)
         with replacing(self._folder / layout.MODEL) as path:
             self._scored.save(path)

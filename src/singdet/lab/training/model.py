@@ -1,40 +1,96 @@
-"""A recipe as a Keras model, and that model's probabilities for clips and songs."""
+"""A recipe as a Keras model."""
+
+from typing import Any
 
 import keras
 import numpy as np
+from keras import ops
 
-from singdet.detection.sliding import slide
+from singdet.errors import SingdetError
 from singdet.lab import layout
-from singdet.lab.corpus import Corpus, Song
+from singdet.lab.methods import Network
+from singdet.lab.methods._layers import dropout
 from singdet.lab.recipe import Recipe
-from singdet.lab.training.examples import Inputs, Planes
-from singdet.timeline import Array, Series
+from singdet.lab.training import cells  # noqa: F401
+from singdet.lab.training.inputs import Planes
+from singdet.lab.training.predict import Answer
+from singdet.timeline import Array
 
-CLIPS_AT_ONCE = 32
 USUAL_RATE = {"adadelta": 1.0, "adam": 1e-3}
+MOST_CALIBRATION_POINTS = 50_000
 
 
 def build(recipe: Recipe, trial: int, moments: dict[str, tuple[Array, Array]]) -> keras.Model:
-    """The network, behind a standardisation of each bin by the training clips' `moments`."""
+    """The network, behind a standardisation of each bin by the training audio's `moments`."""
     network = recipe.network
+    assert isinstance(network, Network)
     inputs, planes = {}, {}
     for name, extract in recipe.feature_sets().items():
-        frames, bins = extract(np.zeros(network.excerpt_samples(), np.float32)).shape
-        inputs[name] = keras.Input((None if network.window().dense else frames, bins), name=name)
         mean, variance = moments[name]
+        frames = None if network.window().dense else len(extract(np.zeros(network.excerpt_samples(), "f")))
+        inputs[name] = keras.Input((frames, len(mean)), name=name)
         scale = 1 / np.sqrt(variance + 1e-8)
-        planes[name] = keras.layers.Rescaling(scale.tolist(), (-mean * scale).tolist(), dtype="float32")(
-            inputs[name]
-        )
+        standardise = keras.layers.Rescaling(scale.tolist(), (-mean * scale).tolist(), dtype="float32")
+        planes[name] = dropout(standardise(inputs[name]), network.augment.dropout if network.augment else 0)
     return keras.Model(inputs, network.connect(planes, recipe.train, trial))
 
 
 def load(run: str, trial: int) -> keras.Model:
-    return keras.saving.load_model(layout.MODELS / run / str(trial) / layout.MODEL)
+    return keras.saving.load_model(layout.trained(run) / str(trial) / layout.MODEL)
 
 
-def compile_for_training(model: keras.Model, recipe: Recipe, steps: int) -> None:
-    network = recipe.network
+def answer_of(model: keras.Model) -> Answer:
+    model.jit_compile = False
+
+    def probabilities(planes: Planes) -> Array:
+        scores = model.predict_on_batch(planes)
+        return np.asarray(scores[..., 1] / scores.sum(axis=-1))
+
+    return probabilities
+
+
+def embedding(model: keras.Model) -> Any:
+    """The output of its last hidden layer."""
+    try:
+        return model.get_layer("embedding").output
+    except ValueError:
+        raise SingdetError(
+            "features can be taught only by, and to, networks that end in `classify`"
+        ) from None
+
+
+def calibrate(model: keras.Model, truth: Array, probabilities: Array) -> None:
+    """Platt scaling, folded into the last layer so that every export of the model has it."""
+    from scipy.special import logit
+    from sklearn.linear_model import LogisticRegression
+
+    every = -(-len(truth) // MOST_CALIBRATION_POINTS)
+    truth, odds = truth[::every], logit(probabilities[::every].astype(float).clip(1e-6, 1 - 1e-6))
+    if truth.all() or not truth.any():
+        return
+    line = LogisticRegression().fit(odds[:, None], truth)
+    if (slope := line.coef_.item()) > 0:  # otherwise it has learned nothing that could be calibrated
+        kernel, bias = model.operations[-1].get_weights()
+        model.operations[-1].set_weights([kernel * slope, bias * slope + [0, line.intercept_.item()]])
+
+
+def for_training(model: keras.Model, network: Network, steps: int, *, taught: int = 0) -> keras.Model:
+    """Compiled. Its outputs are the two scores, then its guesses at `taught` features of a teacher."""
+    loss = own_loss = keras.losses.get(network.loss())
+    if taught and network.teacher:
+        guesses, weight = (
+            keras.layers.Dense(taught, dtype="float32")(embedding(model)),
+            network.teacher.features,
+        )
+        model = keras.Model(model.input, ops.concatenate([model.output, guesses], axis=-1))
+
+        def loss(truth: Any, output: Any) -> Any:
+            errors = ops.where(ops.isnan(truth), 0, ops.nan_to_num(truth) - output)[..., 2:]
+            return own_loss(truth[..., :2], output[..., :2]) + weight * ops.mean(ops.square(errors), axis=-1)
+
+    def accuracy(truth: Any, output: Any) -> Any:
+        return keras.metrics.categorical_accuracy(truth[..., :2], output[..., :2])
+
     rate = network.learning_rate * USUAL_RATE[network.optimizer]
     schedule = rate
     if network.schedule == "cosine":
@@ -48,32 +104,7 @@ def compile_for_training(model: keras.Model, recipe: Recipe, steps: int) -> None
         optimizer = keras.optimizers.Adam(schedule, weight_decay=decay)
     else:
         optimizer = keras.optimizers.Adadelta(schedule, epsilon=1e-8, weight_decay=decay)  # as in Keras 2.1
-    accuracy = keras.metrics.CategoricalAccuracy("accuracy")
     # XLA is several times slower for these networks on a CPU.
-    model.compile(optimizer, network.loss(), metrics=[accuracy], jit_compile=False, auto_scale_loss=False)
+    model.compile(optimizer, loss, metrics=[accuracy], jit_compile=False, auto_scale_loss=False)
     optimizer.build(model.trainable_variables)
-
-
-class Predictor:
-    def __init__(self, model: keras.Model, recipe: Recipe, inputs: Inputs) -> None:
-        model.jit_compile = False
-        self._model, self._inputs, self._window = model, inputs, recipe.network.window()
-
-    def clips(self, corpus: Corpus, rows: Array) -> Array:
-        """Each clip is judged on its own samples; a dense network's outputs are averaged."""
-        result = np.zeros(len(rows), np.float32)
-        for start in range(0, len(rows), CLIPS_AT_ONCE):
-            batch = self._probabilities(self._inputs.of_clips(corpus, rows[start : start + CLIPS_AT_ONCE]))
-            result[start : start + CLIPS_AT_ONCE] = batch.reshape(len(batch), -1).mean(axis=1)
-        return result
-
-    def song(self, song: Song) -> Series:
-        return self.along(song.samples())
-
-    def along(self, samples: Array) -> Series:
-        parts = slide([samples], lambda x: self._probabilities(self._inputs.of_samples(x)), self._window)
-        return Series(np.concatenate(list(parts)), self._window.hop_s)
-
-    def _probabilities(self, planes: Planes) -> Array:
-        scores = self._model.predict_on_batch(planes)
-        return np.asarray(scores[..., 1] / scores.sum(axis=-1))
+    return model

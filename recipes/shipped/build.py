@@ -1,6 +1,6 @@
-"""Rebuild the shipped `fast` model with the ordinary pipeline: `make fast DATA=FOLDER`.
+"""Rebuild the shipped models, `accurate` and then `fast`, with the ordinary pipeline.
 
-FOLDER holds `jamendo`, `mir1k` and `scheirer_slaney`. Run it again to resume.
+In `make fast DATA=FOLDER`, FOLDER holds `jamendo`, `mir1k` and `scheirer_slaney`. Run it again to resume.
 """
 
 import shutil
@@ -36,7 +36,7 @@ def main(data: Path, work: Path) -> None:
         link.symlink_to(target)
     if status := subprocess.run(["dvc", "repro"], cwd=work, check=False).returncode:
         sys.exit(status)
-    shutil.copytree(work / layout.BUNDLES / "fast", SHIPPED / "fast", dirs_exist_ok=True)
+    shutil.copytree(work / layout.BUNDLES, SHIPPED, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

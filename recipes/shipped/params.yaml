@@ -1,4 +1,4 @@
-# The settings of the shipped `fast` model. build.py links the corpora into data/.
+# The settings of the shipped models. build.py links the corpora into data/.
 
 data: {name: jamendo, root: data/jamendo}
 
@@ -8,15 +8,30 @@ corpora:
   scheirer_slaney: {root: data/scheirer_slaney}
 
 features:
+  whisper: {kind: whisper}
   mel50: {kind: logmel, hop_samples: 320, bands: 96}
 
-train: {trials: 1, epochs: 32, seed: 0}
+train: {trials: 1, epochs: 48, seed: 0}
 
 models:
-  fast: {method: fast, features: mel50, augment: true, train_on: {mir1k: 0.6, instrumentals: 0.2}}
+  accurate:
+    method: accurate
+    features: whisper
+    augment: {copies: 0.7}
+    train_on: {mir1k: 0.3, instrumentals: 0.25}
+    epoch_share: 0.2
+
+students:
+  fast:
+    method: fast
+    features: mel50
+    augment: true
+    calibrate: true
+    train_on: {mir1k: 0.6, instrumentals: 0.2}
+    teacher: {name: accurate, features: 3, layer: input, skip: [instrumentals]}
 
 stress: {models: [fast], minutes: 10}
-export: {models: [fast]}
+export: {models: [fast, accurate]}
 
 fusion: {}
 holdout: {share: 0.1, models: []}

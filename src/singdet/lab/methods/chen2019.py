@@ -1,0 +1,23 @@
+"""Chen et al. 2019: MFCC, mel, LPCC and chroma of the separated voice, read forwards by a GRU of 60 units.
+
+Reconstructed: the separator, the features' sizes and the training. It answers for blocks of 120 ms; the
+paper's blocks of 720 ms are `hop_samples: 11520` in its feature set.
+"""
+
+from singdet.lab.methods import Tensor
+from singdet.lab.methods._frames import SongwiseNetwork
+from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.settings import Count, Name, Positive, Train
+
+
+class Chen2019(SongwiseNetwork):
+    paper = "Chen et al. 2019"
+
+    features: Name = "separated"
+    learning_rate: Positive = 3.0
+    units: Count = 60
+
+    def build(self, plane: Tensor, train: Train) -> Tensor:
+        from keras import layers
+
+        return classify(layers.GRU(self.units, return_sequences=True)(dropout(plane, self.dropout)))

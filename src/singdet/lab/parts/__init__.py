@@ -1,0 +1,1 @@
+"""The parts that a method is combined from, besides its features."""
