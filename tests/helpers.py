@@ -10,6 +10,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 from ruamel.yaml import YAML
 
@@ -139,3 +140,13 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
+
+
+def require_weights(extract):
+    """Tests download an encoder, which is up to 1 GB, only where SINGDET_TEST_DOWNLOADS is set."""
+    import huggingface_hub
+
+    cached = huggingface_hub.try_to_load_from_cache(extract.repository, "model.safetensors")
+    if not isinstance(cached, str) and not os.environ.get("SINGDET_TEST_DOWNLOADS"):
+        pytest.skip(f"{extract.repository} is not cached, and SINGDET_TEST_DOWNLOADS is not set")
+    return extract

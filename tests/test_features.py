@@ -2,8 +2,9 @@ import librosa
 import numpy as np
 import pytest
 
-from helpers import noise
+from helpers import noise, require_weights
 from singdet import features, plugins
+from singdet.features._pretrained import Pretrained
 from singdet.features.logmel import FLOOR, LogMel
 from singdet.features.mfcc import Mfcc
 from singdet.features.stft import Stft
@@ -16,9 +17,13 @@ CLIP = noise(2) * np.linspace(0.01, 1, 32000, dtype=np.float32) + 0.3 * np.sin(
 @pytest.mark.parametrize("kind", plugins.names("singdet.features"))
 def test_contract(kind):
     extract = features.find(kind)()
+    if isinstance(extract, Pretrained):
+        require_weights(extract)
     batch = extract(np.stack([CLIP, np.zeros_like(CLIP)]))
     assert batch.dtype == np.float32 and batch.ndim == 3 and np.isfinite(batch).all()
     np.testing.assert_allclose(batch[0], extract(CLIP), atol=1e-3)
+    if hasattr(extract, "hop_samples"):
+        assert batch.shape[1] == len(CLIP) // extract.hop_samples + (not extract.songwise)
     assert features.restore(extract.describe()) == extract
 
 

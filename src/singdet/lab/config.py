@@ -247,7 +247,7 @@ class Config(Settings):
         return trained | {name: layout.ENSEMBLES / name for name in self.ensembles}
 
     def recipe(self, name: str, network: Method | None = None, **changes: Any) -> Recipe:
-        """The recipe of an entry in `models`, `students` or `fusion`, or of another method under that name."""
+        """The recipe of an entry in params.yaml, or of another method under that name."""
         network = network or self.method_of(name)
         used = {feature: self.features[feature] for feature in network.feature_names()}
         if network.features in used:

@@ -1,4 +1,4 @@
-"""Zhang et al. 2020: combined features of the separated voice, read by a long-term recurrent convolutional net.
+"""Zhang et al. 2020: combined features of the separated voice, read by a recurrent convolutional network.
 
 Its LRCN is an LSTM whose gates convolve along the feature vector. `classifier` also offers the paper's three
 baselines. Reconstructed: the separator, the features, all sizes and the training.
