@@ -6,7 +6,7 @@ RUN := $(UV) run --locked --extra lab
 # Without cached bytecode, every stage would spend ten seconds importing TensorFlow.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: env repro test lint benchmark fast
+.PHONY: env repro test lint wheel benchmark fast
 
 env: $(filter .tools/%,$(UV))
 	$(UV) sync --locked --extra lab
@@ -23,8 +23,11 @@ lint: env
 	$(RUN) mypy src
 	$(RUN) lint-imports --no-cache
 
+wheel: env
+	$(RUN) python tests/check_wheel.py "$(UV)" $(PYTHONS)
+
 benchmark: env
-	$(RUN) --group benchmark python benchmarks/detect.py "$(SONGS)"
+	$(RUN) --group benchmark python benchmarks/run.py --songs "$(SONGS)" --jamendo "$(JAMENDO)" $(ONLY)
 
 fast: env
 	$(RUN) python recipes/shipped/build.py "$(DATA)" build/fast

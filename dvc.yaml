@@ -280,7 +280,7 @@ stages:
         - ${src}/damage.py
         - ${src}/detection/bundle.py
         - ${src}/detection/detector.py
-          - ${src}/lab/evaluation.py
+        - ${src}/lab/evaluation.py
         - ${src}/lab/onnx_export.py
         - ${src}/lab/results.py
         - ${src}/lab/stages/export.py

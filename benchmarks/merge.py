@@ -17,6 +17,7 @@ from singdet.lab.report import published, tables
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs/results.md"
 KEY = ["method", "train_data"]
+SHIPPED_DATA = "jamendo+mir1k+instrumentals"
 
 
 def merged(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
@@ -42,13 +43,14 @@ def stored(name: str) -> pd.DataFrame:
     return results.summarise(results.read(RESULTS / f"{name}.csv"))
 
 
-def frames(summary: pd.DataFrame, name: str, column: str) -> pd.DataFrame:
+def frames(summary: pd.DataFrame, **names: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            name: getattr(row, column),
+            **{title: getattr(row, column) for column, title in names.items()},
             "Accuracy": tables.mean_and_spread(row),
-            "95% interval": f"{tables.percent(row.accuracy_low)} to {tables.percent(row.accuracy_high)}",
+            "95% interval": tables.interval(row.accuracy_low, row.accuracy_high),
             "F1": tables.percent(row.f1) if row.f1 else tables.NONE,
+            **({"Calibration error": tables.percent(row.calibration_error)} if "test_data" in names else {}),
             "Jamendo valid": tables.percent(row.valid_accuracy),
         }
         for row in summary[summary["task"] == "frame"].itertuples()
@@ -56,12 +58,22 @@ def frames(summary: pd.DataFrame, name: str, column: str) -> pd.DataFrame:
 
 
 def page() -> str:
-    jamendo = stored("jamendo")
-    shipped = pd.concat(map(stored, ["jamendo", "scheirer_slaney", "mir1k", "instrumentals"]))
+    everything = pd.concat(
+        map(stored, ["jamendo", "scheirer_slaney", "instrumentals", "mir1k"]), ignore_index=True
+    )
+    shipped = everything[everything["train_data"] == SHIPPED_DATA].sort_values("run", kind="stable")
+    jamendo, cross = everything[everything["test_data"] == "jamendo"], stored("cross_corpus")
+    survey = tables.survey(jamendo[jamendo["task"] == "frame"], with_published=True)
+    rest = jamendo[~jamendo["run"].isin(survey["Method"]) | (jamendo["run"] == "you2021")]
     made = {
-        "shipped": lambda: frames(shipped[shipped["method"] == "fast"], "Test split", "test_data"),
-        "clips": lambda: tables.accuracies(jamendo[jamendo["task"] == "clip"], published.CLIP["jamendo"]),
-        "frames": lambda: frames(jamendo[jamendo["method"] != "fast"], "Method", "run"),
+        "shipped": lambda: frames(shipped, run="Model", test_data="Test split"),
+        "clips": lambda: tables.accuracies(rest[rest["task"] == "clip"], published.CLIP["jamendo"]),
+        "frames": lambda: frames(
+            rest.query("train_data != @SHIPPED_DATA and run != 'you2021'"), run="Method"
+        ),
+        "survey": lambda: survey.drop(columns=["Precision", "Recall"]),
+        "cross clips": lambda: tables.matrix(cross[cross["task"] == "clip"]),
+        "cross frames": lambda: tables.matrix(cross[cross["task"] == "frame"]),
     }
     block = re.compile(r"(<!-- table: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
     return block.sub(lambda m: m[1] + markdown(made[m[2]]()) + m[3], PAGE.read_text(encoding="utf-8"))

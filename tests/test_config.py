@@ -3,8 +3,9 @@ import shutil
 import pytest
 
 from helpers import ROOT, singdet, write
+from singdet import plugins
 from singdet.errors import SettingsError, without_credentials
-from singdet.lab import config, presets
+from singdet.lab import config, methods, presets
 
 REFUSED = [
     ({"train.epoch": 3}, "train.epoch: no such setting"),
@@ -28,6 +29,32 @@ REFUSED = [
     ({"tune.models.ecnn.space": {"dropout": {"low": 0, "high": 2}}}, "tune.models.ecnn.dropout"),
     ({"tune.models.ecnn.space": {"drop": [1]}}, "tune.models.ecnn.drop: no such setting"),
     ({"export.models": ["post3_reuse"]}, "export.models: post3_reuse is a post-classifier"),
+    ({"models.fast.smooth": [{"kind": "median"}]}, "export.models: fast is not a network without `smooth`"),
+    ({"models.fast.smooth": [{"kind": "mean"}]}, "models.fast.smooth.0: .*'mean'"),
+    ({"models.x": {"method": "lehner2013", "features": "mfcc"}}, "models.x.features: it reads a stack"),
+    (
+        {"models.x": {"method": "lehner2013", "classifier": {"tree": 3}}},
+        "classifier.forest.tree: no such setting",
+    ),
+    (
+        {"features.x": {"kind": "stack", "parts": [{"kind": "lpc", "ordre": 3}]}},
+        "features.x.*ordre: no such setting",
+    ),
+    ({"features.x": {"kind": "stack", "parts": [{"kind": "pcm"}]}}, "features.x: pcm cannot be a part"),
+    ({"features.x": {"kind": "whisper", "layers": [13]}}, "features.x: layers must be from 1 to 12"),
+    ({"models.fast.teacher": {"name": "scnn"}}, "models.fast: .*goes under `students`"),
+    (
+        {"students.x": {"method": "fast", "teacher": {"name": "y"}}},
+        "students.x.teacher.name: 'y' is not among",
+    ),
+    (
+        {"students.x": {"method": "fast", "teacher": {"name": "vote3", "features": 1}}},
+        "only a single network",
+    ),
+    (
+        {"corpora.x": {"reader": "unlabelled", "root": "x"}, "models.fast.train_on": {"x": 1}},
+        "x has no labels",
+    ),
 ]
 
 
@@ -63,6 +90,30 @@ def test_presets_keep_comments_and_the_default_is_demo(params):
     assert params.read_text().count("#") == before.count("#")
     singdet("preset", "demo", folder=params.parent)
     assert params.read_text().split() == before.split()
+
+
+def test_the_survey_preset_adds_its_methods_and_another_takes_them_out(params):
+    before = config.load(params)
+    singdet("preset", "survey", folder=params.parent)
+    named = {name for name in plugins.names(methods.__name__) if name[-4:].isdigit()}
+    assert len(named) == 24 and named <= set(config.load(params).models)
+    assert named <= {line.split()[0] for line in singdet("methods").stdout.splitlines()}
+    singdet("preset", "demo", folder=params.parent)
+    assert config.load(params) == before
+
+
+def test_ready_made_entries_bring_what_they_need_and_replace_nothing(params):
+    presets.set_values({"models.scnn.dropout": 0.2}, params)
+    singdet("add", "vote_resolutions", "fast_distilled", "lehner2014", folder=params.parent)
+    singdet("preset", "cpu", folder=params.parent)
+    settings = config.load(params)
+    assert {"accurate", "scnn_512", "lehner2014"} <= set(
+        settings.models
+    ) and "fast_distilled" in settings.students
+    assert settings.models["scnn"].dropout == 0.2
+    before = params.read_text()
+    assert "choose from" in singdet("add", "lehner2013", "lehner", folder=params.parent, status=2).stderr
+    assert params.read_text() == before
 
 
 def test_init_overwrites_nothing(params):

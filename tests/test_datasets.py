@@ -33,6 +33,10 @@ def jamendo(root):
         write(root / "filelists" / split, text)
 
 
+def unlabelled(root):
+    write_audio(root / "any/song.flac", MONO)
+
+
 def mir1k(root):
     write_audio(root / "Wavfile/amy_1_01.wav", STEREO)
     write(root / "vocal-nonvocalLabel/amy_1_01.vocal", flags(0.02, 1))
@@ -100,7 +104,7 @@ def demo(root):
 
 
 fma = clips
-VOCALS = {"clips": [0, 8], "fma": [0, 8], "demo": None}
+VOCALS = {"unlabelled": [], "clips": [0, 8], "fma": [0, 8], "demo": None}
 
 
 def load_all(name, root):
@@ -121,7 +125,7 @@ def test_contract(name, tmp_path):
         assert recording.samples.shape == (128000,) and recording.vocals.duration_s == 8
         assert recording.voice is None or recording.voice.shape == (128000,)
         assert (recording.samples == again.samples).all()
-    (vocals,) = [recording.vocals for recording in recordings if recording.vocals]
+    (vocals,) = [recording.vocals for recording in recordings if recording.vocals or name == "unlabelled"]
     if expected := VOCALS.get(name, [2, 5]):
         assert np.ravel(vocals.spans) == pytest.approx(expected, abs=0.04)
     with pytest.raises(SingdetError, match="nowhere"):

@@ -1,4 +1,4 @@
-"""Our ONNX encoders, against what `transformers` gave for the same signal, and where their weights come from."""
+"""Our ONNX encoders, against what `transformers` gave for the same signal, and their weights."""
 
 import json
 import sys

@@ -1,25 +1,37 @@
 import keras
 import numpy as np
 import pytest
+from ruamel.yaml import YAML
 
 from helpers import ROOT, noise
-from singdet import plugins
-from singdet.lab import config, methods
+from singdet import features, plugins
+from singdet.lab import config, methods, presets
+from singdet.lab.evaluation import calibration_error
 from singdet.lab.methods import capsnet
 from singdet.lab.settings import Train
 from singdet.lab.training import model
 
 CONFIG = config.load(ROOT / "params.yaml")
+PLANES = YAML(typ="safe").load(presets.ENTRIES)["features"] | CONFIG.features
+PLANES["separated"] = PLANES["unseparated"]
+PLANES["whisper"] = {"kind": "stack", "hop_samples": 1280}  # the head takes any songwise features
 
 
 def build(name, **settings):
     network = methods.parse({"method": name, **settings})
-    recipe = CONFIG.recipe(name, network)
-    return model.build(recipe, 0, {network.features: (np.zeros(1), np.ones(1))}), recipe
+    plane = features.restore(PLANES[network.features])
+    recipe = CONFIG.model_copy(update={"features": {network.features: plane.describe()}}).recipe(
+        name, network
+    )
+    bins = plane(noise(2)).shape[1]
+    return model.build(recipe, 0, {network.features: (np.zeros(bins), np.ones(bins))}), recipe
 
 
-VARIANTS = [(name, {}) for name in plugins.names(methods.__name__) if name != "fusion"]
+NETWORKS = [n for n in plugins.names(methods.__name__) if issubclass(methods.find(n), methods.Network)]
+SMALL = {"you2021": {"filters": 4}} | {n: {"excerpt_hops": 8} for n in ("schluter2015", "gui2021")}
+VARIANTS = [(name, SMALL.get(name, {})) for name in NETWORKS if name != "fusion"]
 VARIANTS += [("clstm", {"planes": 3}), *((name, search.known) for name, search in CONFIG.tune.models.items())]
+VARIANTS += [("zhang2020", {"classifier": kind}) for kind in ("cnn", "gru")]
 
 
 @pytest.mark.parametrize(("name", "settings"), VARIANTS)
@@ -30,12 +42,38 @@ def test_contract(name, settings):
     planes = {
         key: extract(noise(length / 16000, channels=3).T) for key, extract in recipe.feature_sets().items()
     }
+    planes = {key: (plane - plane.mean()) / plane.std() for key, plane in planes.items()}
     shape = (3, length // window.hop_samples, 2) if window.dense else (3, 2)
     before = [weight.numpy() for weight in network.trainable_weights]
-    model.compile_for_training(network, recipe, 1)
+    model.for_training(network, recipe.network, 1)
     loss, _ = network.train_on_batch(planes, np.broadcast_to([0.0, 1.0], shape))
-    assert np.isfinite(loss) and network(planes).shape == shape
+    assert np.isfinite(loss) and network.predict_on_batch(planes).shape == shape
     assert all((old != new.numpy()).any() for old, new in zip(before, network.trainable_weights, strict=True))
+
+
+def test_schluters_cnn_reads_115_frames_centred_on_each_output():
+    network, _ = build("schluter2015", filters=[4] * 4, units=[4, 4])
+    plane = np.random.default_rng(0).normal(size=(1, 9 * 30 + 1, 80)).astype(np.float32)
+    first = 15 * 9 + 4 - 57
+    outside, inside = plane.copy(), plane.copy()
+    outside[:, :first] = outside[:, first + 115 :] = 9
+    inside[:, first : first + 9] = 9
+    plain, same, other = (network({"mel70": x}).numpy()[0, 15] for x in (plane, outside, inside))
+    assert plain == pytest.approx(same, abs=1e-6) and plain != pytest.approx(other, abs=1e-6)
+
+
+def test_calibration_mends_an_overconfident_network():
+    rng, scores = np.random.default_rng(0), keras.Input((1,))
+    network = keras.Model(scores, keras.layers.Dense(2, activation="softmax")(scores))
+    network.set_weights([np.array([[0, 3.0]]), np.array([0, 1.0])])
+    odds = rng.normal(0, 1.2, (40_000, 1))
+    truth = rng.random(len(odds)) < 1 / (1 + np.exp(-odds[:, 0]))
+    before = network(odds).numpy()[:, 1]
+    model.calibrate(network, truth, before)
+    assert (
+        calibration_error(truth, network(odds).numpy()[:, 1]) < 0.01 < 0.15 < calibration_error(truth, before)
+    )
+    assert calibration_error(np.array([1, 0, 0, 0]), np.array([0.9, 0.9, 0.1, 0.1])) == pytest.approx(0.25)
 
 
 def test_mcnn_has_the_published_shapes():

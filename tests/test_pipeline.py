@@ -170,7 +170,7 @@ def test_mlflow_has_parents_children_and_curves(done):
         ({"models.wide.dropout": 0.1}, {"train@wide", "evaluate", "report"}),
         ({"features.mel50.bands": 40}, {"features@mel50", "report"}),
         ({"compute.jobs": 1}, {"report"}),
-        ("lab/methods/scnn.py", {"train@scnn"}),
+        ("lab/methods/scnn.py", {"train@scnn", "students"}),
         ("lab/report/page.html", {"report"}),
         ("lab/tracking.py", {"track"}),
     ],
@@ -182,7 +182,8 @@ def test_what_an_edit_makes_stale(done, edit, changed):
         else:
             with (done / "src/singdet" / edit).open("a") as file:
                 file.write("\n# edited\n")
-        assert set(json.loads(run(["dvc", "status", "--json"], done).stdout)) == changed
+        checking = {"separator", "students"} if isinstance(edit, dict) else set()  # they read all of the file
+        assert set(json.loads(run(["dvc", "status", "--json"], done).stdout)) == changed | checking
     finally:
         git(done, "checkout", ".")
 
@@ -192,6 +193,7 @@ def test_what_follows_a_model(done):
     assert ran(plan) == {
         "train@wide",
         "fusion@fusion",
+        "students",
         "ensembles",
         "evaluate",
         "stress",

@@ -10,7 +10,10 @@ from singdet.lab.provenance import PACKAGE, sources
 STAGES = {
     name: entry.get("do", entry) for name, entry in YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].items()
 }
-TRAINER = ["singdet.lab.stages.train", "singdet.lab.training.fit"]
+TRAINER = [
+    "singdet.lab.stages.train",
+    *(f"singdet.lab.training.{name}" for name in ("trial", "fit", "classical")),
+]
 READERS = [
     f"singdet.{package}.{name}"
     for package in ("lab.datasets", "labels")
@@ -21,6 +24,8 @@ BY_NAME = {
     "preprocess": READERS,
     "corpus": READERS,
     "fusion": ["singdet.lab.methods.fusion"],
+    "separator": ["singdet.lab.separator"],
+    "students": ["singdet.lab.lessons"],
     "export": ["singdet.lab.onnx_export"],
 }
 
@@ -49,7 +54,11 @@ def test_a_stage_depends_on_all_the_source_that_it_runs(stage):
 @pytest.mark.parametrize("method", sorted(set(plugins.names("singdet.lab.methods")) - {"fusion"}))
 def test_training_depends_on_its_own_network_and_nothing_more(method):
     needed = sources([*TRAINER, f"singdet.lab.methods.{method}", "singdet.lab.methods._layers"])
-    assert listed("train", method=method) - {PACKAGE / "lab/training/__init__.py"} == needed
+    assert (
+        listed("train", method=method)
+        - {PACKAGE / f"lab/{name}/__init__.py" for name in ("training", "parts")}
+        == needed
+    )
 
 
 @pytest.mark.parametrize("kind", plugins.names("singdet.features"))

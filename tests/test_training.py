@@ -27,7 +27,8 @@ from singdet.lab import config, presets, results
 from singdet.lab.corpus import Corpus
 from singdet.lab.settings import Augment
 from singdet.lab.training.augment import Augmenter
-from singdet.lab.training.examples import Examples, Inputs
+from singdet.lab.training.examples import Examples
+from singdet.lab.training.sources import Targets
 from singdet.timeline import Segments
 
 LONG = {"train.epochs": 14}
@@ -156,7 +157,7 @@ def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
     recipe = config.load().recipe("mcnn")
 
     def first_batch(trial, epoch):
-        return Examples(recipe, Inputs(recipe), trial, replicas=1).epoch(epoch)[0][0]["mfcc"].tobytes()
+        return Examples(recipe, trial, Targets(), replicas=1).epoch(epoch)[0][0]["mfcc"].tobytes()
 
     assert len({first_batch(0, 1), first_batch(0, 1), first_batch(0, 2), first_batch(1, 1)}) == 3
 
@@ -169,14 +170,41 @@ def test_held_out_songs_are_the_same_for_all_members_and_never_trained_on(prepar
     assert held == again and len(held) == 1 and len(trained) == 3 and not set(held) & set(trained)
 
 
-def test_augmented_labels_follow_the_voice(prepared, monkeypatch):
+@pytest.mark.parametrize("changes", [{}, {"speed": 0, "pitch": 0.3, "tempo": 0.3}])
+def test_augmented_labels_follow_the_voice(prepared, monkeypatch, changes):
     song = Corpus(prepared / "build/corpora/main").songs[0]
     voice = song.samples(voice=True)
     monkeypatch.setattr(type(song), "samples", lambda self, voice_only=None, **_: voice)
-    augment, rng = Augmenter(Augment(mix=0, remix=0, noise=0), [[song]]), np.random.default_rng(0)
+    augment, rng = Augmenter(Augment(mix=0, remix=0, noise=0, **changes), [[song]]), np.random.default_rng(0)
     for _ in range(10):
-        samples, vocal = augment(song, 16000, 192000, np.arange(4000, 192000, 8000), rng)
+        samples, positions = augment(song, 16000, 192000, np.arange(4000, 192000, 8000), rng)
+        vocal = Targets().at(song, positions)[:, 0]
         assert np.mean((samples.reshape(-1, 8000).std(axis=1) > 0.1 * samples.std()) == vocal) > 0.85
+
+
+@pytest.mark.parametrize("change", ["pitch", "tempo"])
+def test_pitch_and_tempo_change_alone(prepared, monkeypatch, change):
+    song = Corpus(prepared / "build/corpora/main").songs[0]
+    sine = np.sin(2 * np.pi * 1000 / 16000 * np.arange(160000), dtype=np.float32)
+    monkeypatch.setattr(type(song), "samples", lambda self, **_: sine)
+    augment, factors = Augmenter(Augment(speed=0, mix=0, remix=0, noise=0, **{change: 0.3}), []), []
+    for seed in range(8):
+        samples, (first, last) = augment(
+            song, 32000, 32000, np.array([0, 32000]), np.random.default_rng(seed)
+        )
+        factors.append({"pitch": abs(np.fft.rfft(samples)).argmax() / 2000, "tempo": (last - first) / 32000})
+    varied, fixed = (
+        [f[name] for f in factors] for name in (change, "tempo" if change == "pitch" else "pitch")
+    )
+    assert fixed == pytest.approx([1] * 8, abs=0.002)
+    assert 0.76 < min(varied) < 0.9 < 1.1 < max(varied) < 1.35
+
+
+def test_copies_on_subsets_draw_their_own_songs(prepared):
+    settings, corpus = config.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
+    half = settings.changed("mcnn", {"train_share": 0.5})
+    subsets = [frozenset(settings.recipe(name, half).divide(corpus, 0)[0]) for name in "abcde"]
+    assert {len(subset) for subset in subsets} == {2} and len(set(subsets)) > 1
 
 
 def test_every_unusable_file_is_named_before_training(prepared, tmp_path):

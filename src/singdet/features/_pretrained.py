@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from singdet import runtime
 from singdet.errors import SingdetError
 from singdet.features import FeatureSet
@@ -41,7 +43,7 @@ class Pretrained(FeatureSet):
         return _locate(self.repository, None)
 
     def encode(self, batch: Array) -> Array:
-        return self._session.run(None, {"input": batch})[0]  # type: ignore[no-any-return]
+        return np.asarray(self._session.run(None, {"input": batch})[0])
 
     @cached_property
     def _session(self) -> Any:
@@ -61,7 +63,7 @@ def _open(path: Path) -> Any:
     import safetensors
 
     try:
-        return safetensors.safe_open(path, "numpy")  # type: ignore[no-untyped-call]
+        return safetensors.safe_open(path, "numpy")
     except safetensors.SafetensorError as error:
         raise SingdetError(f"{path} is damaged ({error}); delete it and get it again") from error
 

@@ -70,7 +70,7 @@ def each_row(extract: Callable[[Array], Array], samples: Array) -> Array:
 def band_filters(bins_hz: Array, edges_hz: Array) -> Array:
     """`(bins, bands)`: the share of each bin's width that lies between neighbouring edges."""
     below = np.clip((edges_hz - bins_hz[:, None]) / bins_hz[1] + 0.5, 0, 1)
-    return np.diff(below, axis=1).astype(np.float32)
+    return np.asarray(np.diff(below, axis=1), np.float32)
 
 
 @cache

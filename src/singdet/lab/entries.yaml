@@ -32,6 +32,10 @@ survey:
 
 models:
   accurate: {method: accurate, features: whisper, augment: {copies: 0.7}, epoch_share: 0.4}
+  chen2019_720ms: {method: chen2019, features: separated_720ms, excerpt_hops: 24}
+  zhang2020_cnn: {method: zhang2020, features: separated, classifier: cnn, epoch_share: 0.4}
+  zhang2020_lstm: {method: zhang2020, features: separated, classifier: lstm, epoch_share: 0.4}
+  zhang2020_gru: {method: zhang2020, features: separated, classifier: gru, epoch_share: 0.4}
   scnn: {method: scnn, features: stft}
   scnn_512: {method: scnn, features: stft_512, first_stride: [2, 1]}
   scnn_1024: {method: scnn, features: stft_1024, first_stride: [2, 2]}
@@ -170,3 +174,13 @@ features:
     - {kind: lpcc, hop_samples: 480}
     - {kind: chroma, hop_samples: 1920}
     - {kind: descriptors, hop_samples: 480, names: [energy, flux, flatness]}
+  separated_720ms:
+    kind: stack
+    hop_samples: 11520
+    separator: build/separator
+    parts:
+    - {kind: mfcc, fft_samples: 1024, hop_samples: 640, bands: 40, coefficients: 20, statistics: [mean, std]}
+    - {kind: logmel, hop_samples: 640, bands: 20, statistics: [mean, std]}
+    - {kind: lpcc, hop_samples: 480, statistics: [mean, std]}
+    - {kind: chroma, hop_samples: 1920, statistics: [mean, std]}
+    - {kind: descriptors, hop_samples: 480, names: [energy, flux, flatness], statistics: [mean, std]}

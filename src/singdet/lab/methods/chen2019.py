@@ -1,7 +1,7 @@
 """Chen et al. 2019: MFCC, mel, LPCC and chroma of the separated voice, read forwards by a GRU of 60 units.
 
 Reconstructed: the separator, the features' sizes and the training. It answers for blocks of 120 ms; the
-paper's blocks of 720 ms are `hop_samples: 11520` in its feature set.
+paper's blocks of 720 ms are the ready-made entry `chen2019_720ms`.
 """
 
 from singdet.lab.methods import Tensor

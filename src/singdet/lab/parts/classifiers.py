@@ -144,7 +144,8 @@ class Gmm(FrameClassifier):
 
 
 def _ratio(mixtures: list[Any], frames: Array) -> Array:
-    return np.arcsinh(mixtures[1].score_samples(frames) - mixtures[0].score_samples(frames))[:, None]  # type: ignore[no-any-return]
+    ratio = mixtures[1].score_samples(frames) - mixtures[0].score_samples(frames)
+    return np.asarray(np.arcsinh(ratio)[:, None])  # so that a few outliers do not set the slope
 
 
 class Hmm(Settings):

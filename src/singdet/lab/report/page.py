@@ -11,7 +11,7 @@ from singdet.lab import layout, results
 from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
 from singdet.lab.predictions import Predictions
-from singdet.lab.records import Run, best_of, trials_in
+from singdet.lab.records import Run, Trial, best_of, trials_in
 from singdet.lab.report import examples, figures, published, tables
 from singdet.text import printable
 
@@ -26,6 +26,7 @@ def render(config: Config) -> str:
     own = summary[(summary["test_data"] == main.name) & summary["run"].isin(native)]
     source = "" if main.synthetic else config.data.reader or main.name
     stress = pd.read_csv(layout.REPORTS / "stress.csv")
+    separation = layout.SEPARATOR / layout.SEPARATION
     context = {
         "main": main,
         "corpora": corpora,
@@ -43,6 +44,8 @@ def render(config: Config) -> str:
             name: _search(layout.SEARCHES / name) for name in config.tune.models if config.tune.trials
         },
         "stress": None if stress.empty else figures.stress(stress),
+        "survey": tables.survey(own[own["task"] == "frame"], with_published=source == "jamendo"),
+        "separator": read_document(separation) if separation.exists() else {},
         "rwc": pd.DataFrame(published.RWC.items(), columns=["Method", "Published"])
         if source == "rwc_popular"
         else None,
@@ -65,7 +68,7 @@ def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> di
     joint = clips["run"].isin([*config.ensembles, *config.fusion])
     truth = main.truth(main.clips_of(main.songs_in("test")))
     trials = {name: trials_in(layout.trained(name))[: config.train.trials] for name in config.scored_names()}
-    first = {name: ok[0] for name, found in trials.items() if (ok := [t for t in found if t.status == "ok"])}
+    first = {name: ok[0] for name, found in trials.items() if (ok := [t for t in found if _has_curve(t)])}
     return {
         "has_published": bool(theirs),
         "table2": tables.accuracies(clips[~joint], theirs),
@@ -77,6 +80,10 @@ def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> di
             for name in config.fusion
         },
     }
+
+
+def _has_curve(trial: Trial) -> bool:
+    return trial.status == "ok" and "train_loss" in trial.history[0]
 
 
 def _comparison(config: Config, main: Corpus, own: pd.DataFrame, table: pd.DataFrame) -> dict[str, Any]:

@@ -6,6 +6,7 @@ CLIP = {
         "mcnn": 88.2, "scnn": 91.8, "ecnn": 77.1, "sample_cnn": 82.0, "slstm": 87.7, "clstm": 90.4,
         "capsnet": 82.5, "vote5": 94.2, "vote3": 93.8, "post5_reuse": 94.3, "post3_reuse": 93.8,
         "post5_holdout": 94.3, "post3_holdout": 93.0,
+        "you2021": 94.1,  # from You et al. 2021
     },
     "fma": {
         "mcnn": 83.7, "scnn": 88.2, "slstm": 84.3, "clstm": 85.8, "capsnet": 74.9,
@@ -31,6 +32,16 @@ CROSS = {
 }
 
 FUSION_RANGE = (73.0, 92.4)  # its Figure 14, on Jamendo
+
+# Monir et al. 2022, Table 2: frame accuracy and F-measure on Jamendo. Two accuracies are from its text.
+SURVEY = {
+    "rocamora2007": (78.5, None), "ramona2008": (82.2, 84.3), "regnier2009": (76.8, 77.0),
+    "lehner2013": (84.8, 84.6), "lehner2014": (88.2, 87.1), "dittmar2015": (88.2, 87.0),
+    "lehner2015": (91.5, 90.2), "leglaive2015": (91.5, 91.0), "schluter2015": (92.3, None),
+    "chen2019": (88.2, 88.9), "chen2019_720ms": (90.8, 91.2), "zhang2020": (91.6, 93.0),
+    "zhang2020_cnn": (90.4, 90.3), "zhang2020_lstm": (89.5, 88.8), "zhang2020_gru": (91.0, 91.4),
+    "gui2021": (88.9, 90.6),
+}  # fmt: skip
 
 # Monir et al. 2022, Table 3: frame accuracy on RWC Popular.
 RWC = {

@@ -25,6 +25,10 @@ def mean_and_spread(row: Any) -> str:
     return percent(row.accuracy) + ("" if pd.isna(row.accuracy_std) else f" ± {percent(row.accuracy_std)}")
 
 
+def interval(low: Any, high: Any) -> str:
+    return NONE if pd.isna(low) else f"{percent(low)} to {percent(high)}"
+
+
 def trial_count(row: Any) -> str:
     return f"{row.trials}" + (f" ({row.diverged} more diverged)" if row.diverged else "")
 
@@ -56,15 +60,19 @@ def leaderboard(summary: pd.DataFrame, songs: pd.DataFrame, leader: str) -> pd.D
         low, high = (
             comparison.interval(right[row.run].to_numpy(), totals) if row.run in right else (None, None)
         )
+        frames_only = {
+            "Boundary error (s)": number(row.boundary_error_s, 2),
+            "Calibration error": percent(row.calibration_error),
+        }
         rows.append(
             {
                 "Method": row.run,
                 "Accuracy": mean_and_spread(row),
-                "95% interval": NONE if pd.isna(low) else f"{percent(low)} to {percent(high)}",
+                "95% interval": interval(low, high),
                 f"p against {leader}": number(adjusted.get(row.run), 3),
                 "F1": percent(row.f1),
                 "AUC": percent(row.auc),
-                **({"Boundary error (s)": number(row.boundary_error_s, 2)} if row.task == "frame" else {}),
+                **(frames_only if row.task == "frame" else {}),
                 "Valid": percent(row.valid_accuracy),
                 "Trials": trial_count(row),
             }
@@ -88,6 +96,28 @@ def accuracies(clips: pd.DataFrame, figures: dict[str, float]) -> pd.DataFrame:
         }
         for row in clips.itertuples()
     )
+
+
+def survey(frames: pd.DataFrame, *, with_published: bool) -> pd.DataFrame:
+    """The survey's Table 2: the runs that are named for an author and a year, by year."""
+    years = frames["run"].str.extract(r"^[a-z]+(\d{4})(?:_|$)")[0]
+    rows = []
+    for row in frames.assign(year=years).dropna(subset="year").sort_values(["year", "run"]).itertuples():
+        accuracy, f1 = published.SURVEY.get(str(row.run), (None, None))
+        cells = {
+            "Method": row.run,
+            "Accuracy": mean_and_spread(row),
+            "95% interval": interval(row.accuracy_low, row.accuracy_high),
+            "Published": number(accuracy),
+            "Precision": percent(row.precision),
+            "Recall": percent(row.recall),
+            "F1": percent(row.f1),
+            "Published F1": number(f1),
+            "Training (s)": number(row.train_seconds, 0),
+            "Times real time": number(row.speed, 0),
+        }
+        rows.append({k: v for k, v in cells.items() if with_published or "Published" not in k})
+    return pd.DataFrame(rows)
 
 
 def errors(clips: pd.DataFrame, class_sizes: tuple[int, int], *, with_published: bool) -> pd.DataFrame:
