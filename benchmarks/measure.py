@@ -1,16 +1,39 @@
-"""Measuring a command as a whole process."""
+"""Measuring a call or a whole process, and a project to measure in."""
 
 import subprocess
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
+from singdet.lab import presets, project
+
+STAGE = [sys.executable, "src/singdet/lab/stages"]
+
+
+def start_project(root: Path, *features: str, prepared: bool = True) -> None:
+    """In the current folder, with the `cpu` preset on Jamendo, and MLflow's database made."""
+    project.create(Path())
+    presets.apply("cpu")
+    presets.set_values({"data.name": "jamendo", "data.root": str(root)})
+    if prepared:
+        seconds(*STAGE, "preprocess")
+        seconds(sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()")
+    for name in features:
+        seconds(*STAGE, "features", name)
+
+
+def timed(call: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - started
+
 
 def seconds(*command: object) -> float:
-    started = time.perf_counter()
-    subprocess.run([str(part) for part in command], check=True, capture_output=True)
-    return time.perf_counter() - started
+    return timed(lambda: subprocess.run([str(part) for part in command], check=True, capture_output=True))
 
 
 def seconds_and_megabytes(*command: object) -> tuple[float, float]:

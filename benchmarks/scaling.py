@@ -1,20 +1,19 @@
-"""How the lab scales, on Jamendo: `python benchmarks/scaling.py prepare|workers JAMENDO_ROOT`.
-
-`prepare` times the corpus and ten times the corpus; `workers` times two trials on one Dask worker and on two.
-"""
+"""How the lab grows with its songs, workers, trials and MLflow runs, and how long its demo takes."""
 
 import os
-import subprocess
+import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from unittest import mock
 
 from distributed import LocalCluster
-from measure import seconds, seconds_and_megabytes
+from measure import STAGE, seconds, seconds_and_megabytes, start_project, timed
 
-from singdet.lab import presets, project
+from singdet.lab import layout, presets, project
+from singdet.lab.records import Run, Trial
 
-STAGE = [sys.executable, "src/singdet/lab/stages"]
+ARITHMETIC = "import numpy as np; a = np.ones((512, 512), 'f'); [(a @ a).sum() for _ in range(1500)]"
 
 
 def repeated(root: Path, times: int) -> str:
@@ -34,34 +33,57 @@ def repeated(root: Path, times: int) -> str:
 
 
 def prepare(root: Path) -> None:
+    start_project(root, prepared=False)
     for times in (10, 1):
-        presets.set_values({"data.name": "jamendo", "data.root": repeated(root, times)})
+        presets.set_values({"data.root": repeated(root, times)})
         taken_s, megabytes = seconds_and_megabytes(*STAGE, "preprocess")
         print(f"preparing {times} x the corpus: {taken_s:.0f} s, {megabytes:.0f} MB", flush=True)
 
 
 def workers(root: Path) -> None:
-    presets.set_values({"data.name": "jamendo", "data.root": str(root)})
-    seconds(*STAGE, "preprocess")
-    seconds(*STAGE, "features", "mfcc")
-    subprocess.run([sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()"], check=True)
+    start_project(root, "mfcc")
     for count in (1, 2):
-        presets.set_values(
-            {"train.trials": 2, "train.epochs": 2, "train.batch_size": 64, "train.seed": count}
+        presets.set_values({"train.trials": 2, "train.epochs": 6, "train.seed": count})
+        addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with (
+            LocalCluster(n_workers=count, threads_per_worker=1, **addresses) as cluster,
+            mock.patch.dict(
+                os.environ, DASK_SCHEDULER_ADDRESS=cluster.scheduler_address, OMP_NUM_THREADS="1"
+            ),
+            ThreadPoolExecutor(count) as pool,
+        ):
+            taken_s = seconds(*STAGE, "train", "mcnn")
+            bare_s = timed(list, pool.map(lambda _: seconds(sys.executable, "-c", ARITHMETIC), range(2)))
+        print(
+            f"{count} worker(s): two trials of mcnn {taken_s:.0f} s, two bare NumPy loops {bare_s:.1f} s",
+            flush=True,
         )
-        with LocalCluster(
-            n_workers=count, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-        ) as cluster:
-            os.environ["DASK_SCHEDULER_ADDRESS"] = cluster.scheduler_address
-            print(
-                f"two trials of mcnn on {count} worker(s): {seconds(*STAGE, 'train', 'mcnn'):.0f} s",
-                flush=True,
-            )
 
 
-if __name__ == "__main__":
-    corpus = Path(sys.argv[2]).resolve()
-    with TemporaryDirectory() as work:
-        os.chdir(work)
-        project.create(Path())
-        {"prepare": prepare, "workers": workers}[sys.argv[1]](corpus)
+def bookkeeping(_: Path) -> None:
+    """The stages after training, for copies of one trial. Each is a run in MLflow."""
+    project.create(Path())
+    nothing = {"fusion": {}, "ensembles": {}, "holdout.models": [], "tune.models": {}, "stress.models": []}
+    one = {"models": {"mcnn": {"method": "mcnn", "features": "mfcc"}}, "train.trials": 1, "export.models": []}
+    presets.set_values(nothing | one)
+    for stage in (["preprocess"], ["features", "mfcc"], ["train", "mcnn"], ["ensembles"]):
+        seconds(*STAGE, *stage)
+    folder = layout.MODELS / "mcnn"
+    for count in (20, 200):
+        Run.load(folder).model_copy(update={"trials": count, "key": f"copies{count}"}).save(folder)
+        for number in range(1, count):
+            shutil.copytree(folder / "0", folder / str(number), dirs_exist_ok=True)
+            Trial.load(folder / "0").model_copy(update={"number": number}).save(folder / str(number))
+        found = {
+            name: seconds_and_megabytes(*STAGE, name) for name in ("evaluate", "stress", "report", "track")
+        }
+        print(
+            f"{count} trials:",
+            ", ".join(f"{n} {s:.1f} s, {mb:.0f} MB" for n, (s, mb) in found.items()),
+            flush=True,
+        )
+
+
+def demo(_: Path) -> None:
+    project.create(Path())
+    print(f"dvc repro on the demo: {seconds(sys.executable, '-m', 'dvc', 'repro'):.0f} s", flush=True)

@@ -27,6 +27,7 @@ students:
     features: mel50
     augment: true
     calibrate: true
+    strided: true
     train_on: {mir1k: 0.6, instrumentals: 0.2}
     teacher: {name: accurate, features: 3, layer: input, skip: [instrumentals]}
 

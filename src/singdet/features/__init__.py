@@ -1,4 +1,4 @@
-"""Feature sets, one a file. Each maps samples `(..., n)` to a plane `(..., frames, bins)`."""
+"""Feature sets, one a file. Each maps samples `(n,)` to a plane `(frames, bins)`, or a batch of either."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path

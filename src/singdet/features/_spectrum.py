@@ -12,6 +12,7 @@ from singdet.features import FeatureSet
 from singdet.timeline import SAMPLE_RATE, Array
 
 HANN, HAMMING = 0.5, 0.54
+CACHED_SAMPLES = 2**17
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,17 @@ class Spectral(FeatureSet):
         padded = np.pad(samples, [(0, 0)] * (samples.ndim - 1) + [(size // 2, size // 2)])
         return sliding_window_view(padded, size, axis=-1)[..., :: self.hop_samples, :]
 
-    def magnitude(self, samples: Array) -> Array:
+    def magnitude(self, samples: Array, then: Callable[[Array], Array] = np.asarray) -> Array:
+        """`then` maps a few frames' magnitudes at a time, while they are in the processor's cache."""
         # NumPy keeps to float32 only when it scales the result, so the window undoes that scaling.
-        window = _window(self.fft_samples, self.taper) * self.fft_samples
-        return np.asarray(np.abs(np.fft.rfft(self.frames(samples) * window, norm="forward")))
+        window, frames = _window(self.fft_samples, self.taper) * self.fft_samples, self.frames(samples)
+        step = max(CACHED_SAMPLES // self.fft_samples, 1)
+        blocks = [
+            then(np.abs(np.fft.rfft(row[start : start + step] * window, norm="forward")))
+            for row in (frames if frames.ndim == 3 else [frames])
+            for start in range(0, len(row), step)
+        ]
+        return np.concatenate(blocks).reshape(*frames.shape[:-1], -1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,8 @@ class MelSpectral(Spectral):
         return _mel_filters(self.fft_samples, self.bands, self.fmin_hz, self.fmax_hz)
 
     def mel_power(self, samples: Array) -> Array:
-        return np.asarray(np.square(self.magnitude(samples)) @ self.filters)
+        filters = self.filters
+        return self.magnitude(samples, lambda block: np.square(block) @ filters)
 
 
 def each_row(extract: Callable[[Array], Array], samples: Array) -> Array:

@@ -19,5 +19,6 @@ class Stft(Spectral):
     taper: ClassVar[float] = HAMMING
 
     def __call__(self, samples: Array) -> Array:
-        magnitude = self.magnitude(samples)[..., :-1]
-        return np.log(magnitude + FLOOR) if self.log else magnitude
+        return self.magnitude(
+            samples, lambda block: np.log(block[:, :-1] + FLOOR) if self.log else block[:, :-1]
+        )

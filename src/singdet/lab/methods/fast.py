@@ -28,6 +28,7 @@ class Fast(FrameNetwork):
     learning_rate: Positive = 2.0
     weight_decay: Amount = 0.05
     channels: tuple[Count, Count, Count, Count, Count] = (16, 32, 32, 64, 64)
+    strided: bool = False  # a stride in place of the first pool, which saves a third of the work
     units: Count = 96
     excerpt_hops: Count = 72
 
@@ -53,12 +54,13 @@ class Fast(FrameNetwork):
         def normalised(x: Tensor) -> Tensor:
             return layers.ReLU()(layers.BatchNormalization(momentum=0.95, synchronized=True)(x))
 
-        # Centred frames number one more than the hops; the first pool drops the odd one.
+        # Centred frames number one more than the hops; a pool drops the odd one.
         x = layers.Conv2D(self.channels[0], (3, 5), strides=(1, 2), padding="same", activation="relu")(
             ops.expand_dims(plane, -1)
         )
-        for width, pool in zip(self.channels[1:], [(2, 2), (2, 2), None, (1, 4)], strict=True):
-            x = layers.Conv2D(width, 3, padding="same", use_bias=False)(x)
+        pools = [None if self.strided else (2, 2), (2, 2), None, (1, 4)]
+        for n, (width, pool) in enumerate(zip(self.channels[1:], pools, strict=True)):
+            x = layers.Conv2D(width, 3, 2 if self.strided and not n else 1, padding="same", use_bias=False)(x)
             x = normalised(layers.MaxPooling2D(pool)(x) if pool else x)
         x = layers.Reshape((-1, x.shape[2] * x.shape[3]))(x)
         x = normalised(layers.Dense(self.units, use_bias=False)(dropout(x, self.dropout)))

@@ -1,0 +1,92 @@
+"""The lab on Jamendo, beside plain librosa and plain Keras."""
+
+import json
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import mean
+
+from measure import STAGE, seconds, start_project
+
+from singdet.lab import evaluation, layout, presets
+from singdet.lab.corpus import Corpus
+from singdet.lab.predictions import Predictions
+from singdet.lab.records import Trial, trials_in
+
+PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
+NETWORKS = ("mcnn", "scnn", "ecnn", "sample_cnn", "slstm", "clstm", "capsnet")
+EPOCHS = int(os.environ.get("EPOCHS", "2"))
+QUICK = {"method": "fast", "features": "mel50", "strided": True}
+
+
+def clip_features(root: Path) -> None:
+    start_project(root, prepared=False)
+    ours = (
+        seconds(*STAGE, "preprocess")
+        + seconds(*STAGE, "features", "mfcc")
+        + seconds(*STAGE, "features", "stft")
+    )
+    theirs = seconds(*PLAIN, "features", root)
+    print(
+        f"files to MFCC and STFT clips: {ours:.1f} s, librosa {theirs:.1f} s, ratio {theirs / ours:.1f}",
+        flush=True,
+    )
+
+
+def networks(root: Path) -> None:
+    """Two trials of each. The first epoch also traces, so the last one is what a long run is made of."""
+    start_project(root, "mfcc", "stft", "pcm")
+    presets.set_values({"train.trials": 2, "train.epochs": EPOCHS})
+    for name in NETWORKS:
+        ours_s, theirs_s = seconds(*STAGE, "train", name), seconds(*PLAIN, "fit", name)
+        ours, theirs = (
+            [t.history for t in trials_in(layout.MODELS / name)],
+            json.loads(Path("plain.json").read_text()),
+        )
+        side_by_side, in_turn = max(h[-1]["seconds"] for h in ours), sum(h[-1]["seconds"] for h in theirs)
+        valid = " and ".join(
+            f"{mean(h[-1]['valid_accuracy'] for h in found):.1%}" for found in (ours, theirs)
+        )
+        print(
+            f"{name}: an epoch of both trials {side_by_side:.1f} s, plain {in_turn:.1f} s, ratio "
+            f"{in_turn / side_by_side:.2f}; whole process {ours_s:.0f} s and {theirs_s:.0f} s; valid {valid}",
+            flush=True,
+        )
+
+
+def time_to_accuracy(root: Path) -> None:
+    """`scnn` trains on one core. Beside it, `fast` runs a whole schedule in ever more epochs."""
+    start_project(root, "stft", "mel50")
+    lengths = (1, 2, 3, 4)
+    presets.set_values({f"models.quick{n}": QUICK | {"epoch_share": (n - 0.5) / 25} for n in lengths})
+    presets.set_values({"train.trials": 1, "compute.jobs": 1})
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", *(f"quick{n}" for n in lengths)]))
+    scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
+    scnn_s = sum(epoch["seconds"] for epoch in scnn.history[: scnn.chosen_epoch])
+    print(
+        f"scnn: {scnn.scores['valid_accuracy']:.1%} of valid clips at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s"
+    )
+    for folder in (layout.MODELS / f"quick{n}/0" for n in lengths):
+        accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
+        taken_s = Trial.load(folder).seconds
+        print(
+            f"{folder.parent.name}: {accuracy:.1%} in {taken_s:.0f} s, ratio {scnn_s / taken_s:.1f}",
+            flush=True,
+        )
+
+
+def tracking(root: Path) -> None:
+    """The project's own copy of the source loses its tracking for the second run."""
+    start_project(root, "mfcc")
+    presets.set_values({"train.trials": 2, "train.epochs": 6})
+    source = Path("src/singdet/lab/tracking.py")
+    tracked = source.read_text(encoding="utf-8")
+    untracked = f"{tracked}\n\n@contextmanager\ndef following(folder):\n    yield lambda: None\n"
+    taken = []
+    for seed, text in enumerate([tracked, untracked]):
+        source.write_text(text, encoding="utf-8")
+        presets.set_values({"train.seed": seed})
+        taken.append(seconds(*STAGE, "train", "mcnn"))
+    print(f"two trials of mcnn, 6 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True)
