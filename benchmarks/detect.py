@@ -87,9 +87,7 @@ def accurate(source: Path) -> None:
     singdet.Detector("accurate")  # downloads, if it has to
     total_s, command = repeated(source, 1500), [*SINGDET, "--model", "accurate"]
     taken_s, megabytes = seconds_and_megabytes(*command, "songs", "--out", "out", "--jobs", PROCESSES)
-    print(
-        f"accurate, {total_s / 60:.0f} minutes of songs: {total_s / taken_s:.0f}x real time, {megabytes:.0f} MB"
-    )
+    print(f"accurate, {total_s / 60:.0f} minutes: {total_s / taken_s:.0f}x real time, {megabytes:.0f} MB")
     song = found_in(source)[0]
     print(
         f"accurate, one song: {len(audio.load(song)) / 16000 / seconds(*command, song):.0f}x real time",

@@ -1,4 +1,4 @@
-"""What the lab is compared with, run in a prepared project: `plain.py features ROOT` or `plain.py fit MODEL`."""
+"""What the lab is compared with, in a prepared project: `plain.py features ROOT` or `plain.py fit NAME`."""
 
 import json
 import sys

@@ -65,9 +65,7 @@ def time_to_accuracy(root: Path) -> None:
         list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", *(f"quick{n}" for n in lengths)]))
     scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
     scnn_s = sum(epoch["seconds"] for epoch in scnn.history[: scnn.chosen_epoch])
-    print(
-        f"scnn: {scnn.scores['valid_accuracy']:.1%} of valid clips at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s"
-    )
+    print(f"scnn: {scnn.scores['valid_accuracy']:.1%} on valid at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s")
     for folder in (layout.MODELS / f"quick{n}/0" for n in lengths):
         accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
         taken_s = Trial.load(folder).seconds

@@ -130,12 +130,14 @@ features:
     kind: stack
     hop_samples: 3200
     parts:
-    - {kind: mfcc, hop_samples: 1600, bands: 40, coefficients: 30, deltas: 1, block_s: 0.8}
+    - {kind: mfcc, fft_samples: 12800, hop_samples: 3200, bands: 31, coefficients: 30, deltas: 1}
+    - {kind: descriptors, names: [energy], hop_samples: 512, deltas: 1, block_s: 0.8}
   lehner2014:
     kind: stack
     hop_samples: 3200
     parts:
-    - {kind: mfcc, hop_samples: 1600, bands: 40, coefficients: 30, deltas: 1, block_s: 0.8}
+    - {kind: mfcc, fft_samples: 12800, hop_samples: 3200, bands: 31, coefficients: 30, deltas: 1}
+    - {kind: descriptors, names: [energy], hop_samples: 512, deltas: 1, block_s: 0.8}
     - {kind: fluctogram, statistics: [std], block_s: 0.8}
     - {kind: fluctogram, measure: flatness, hop_samples: 800, block_s: 0.8}
     - {kind: fluctogram, measure: contraction, hop_samples: 800, statistics: [std], block_s: 0.8}

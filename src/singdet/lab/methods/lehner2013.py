@@ -1,6 +1,6 @@
 """Lehner et al. 2013: 30 MFCCs and their deltas over 800 ms, a random forest, and a median filter.
 
-Reconstructed: the smallest leaf. Departure: the MFCCs are averaged over short frames, and lack the 0th.
+Reconstructed: the smallest leaf. Departure: the frame's energy stands in for the 0th MFCC.
 """
 
 from singdet.lab.methods.classical import Classical
