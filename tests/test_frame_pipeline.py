@@ -48,7 +48,7 @@ PARAMS = TINY | {
         "plain": {"kind": "stack", "hop_samples": 1280, "parts": PARTS},
         "voice": {"kind": "stack", "separator": "build/separator", "parts": PARTS},
     },
-    "separator": {"epochs": 30, "channels": [4, 8, 8, 8]},
+    "separator": {"epochs": 45, "channels": [4, 8, 8, 8]},
     "models": {
         "lehner2013": {"method": "lehner2013", "features": "voice", "classifier": {"trees": 8}},
         "mine": {

@@ -54,7 +54,7 @@ def train(settings: dict[str, Any], stems: str, seed: int, folder: str) -> dict[
     keras.utils.set_random_seed(seed)
     network = build(parsed.channels)
     model = keras.Model(network.input, network.output * network.input)
-    rate = keras.optimizers.schedules.CosineDecay(3e-3, parsed.epochs * steps, alpha=0.02)
+    rate = keras.optimizers.schedules.CosineDecay(1e-2, parsed.epochs * steps, alpha=0.02)
     model.compile(keras.optimizers.Adam(rate), "mean_absolute_error", jit_compile=False)
     model.optimizer.build(model.trainable_variables)
     variables = [*model.variables, *model.optimizer.variables]
