@@ -1,5 +1,6 @@
 """Decoding any audio or video file to mono float32 at `SAMPLE_RATE`, a block at a time."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -26,6 +27,7 @@ LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 BLOCK_S, LIVE_BLOCK_S = 2.0, 0.2
+CLIP_BYTES = 2**22
 
 
 @contextmanager
@@ -89,6 +91,11 @@ def _container(file: IO[bytes]) -> InputContainer:
     options = {"protocol_whitelist": "none"}
     if not file.seekable():
         options |= {"probesize": "4096", "analyzeduration": "1", "max_probe_packets": "1"}
+    else:
+        # FFmpeg searches a WAV's first seconds for a DTS stream, which takes five times a clip's detection.
+        if file.read(4) == b"RIFF" and file.seek(0, os.SEEK_END) < CLIP_BYTES:
+            options["max_probe_packets"] = "1"
+        file.seek(0)
     try:
         container: InputContainer = av.open(
             file, "r", container_options=options, buffer_size=2**16, **LENIENT_TAGS
