@@ -24,6 +24,7 @@ stages:
       - ${src}/lab/parts/smoothers.py
       - ${src}/lab/provenance.py
       - ${src}/lab/recipe.py
+      - ${src}/lab/sections.py
       - ${src}/lab/settings.py
       - ${src}/lab/space.py
       - ${src}/lab/splits.py
@@ -56,6 +57,7 @@ stages:
         - ${src}/lab/parts/smoothers.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
+        - ${src}/lab/sections.py
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
         - ${src}/lab/splits.py
@@ -90,6 +92,7 @@ stages:
       - ${src}/lab/recipe.py
       - ${src}/lab/records.py
       - ${src}/lab/separator.py
+      - ${src}/lab/sections.py
       - ${src}/lab/settings.py
       - ${src}/lab/space.py
       - ${src}/lab/stages/separator.py
@@ -120,6 +123,7 @@ stages:
         - ${src}/lab/parts/smoothers.py
         - ${src}/lab/provenance.py
         - ${src}/lab/recipe.py
+        - ${src}/lab/sections.py
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
         - ${src}/lab/stages/features.py
@@ -157,6 +161,7 @@ stages:
         - ${src}/lab/recipe.py
         - ${src}/lab/records.py
         - ${src}/lab/runs.py
+        - ${src}/lab/sections.py
         - ${src}/lab/settings.py
         - ${src}/lab/space.py
         - ${src}/lab/stages/train.py
@@ -318,6 +323,7 @@ stages:
       - ${src}/detection/bundle.py
       - ${src}/lab/results.py
       - ${src}/lab/stages/track.py
+      - ${src}/lab/tracked.py
       - ${src}/lab/tracking.py
     outs:
       - .singdet/tracked: {cache: false}

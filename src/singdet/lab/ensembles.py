@@ -10,11 +10,11 @@ from sklearn.neural_network import MLPClassifier
 
 from singdet.errors import SingdetError
 from singdet.lab import layout
-from singdet.lab.config import Ensemble
 from singdet.lab.corpus import Corpus
 from singdet.lab.predictions import Predictions
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
+from singdet.lab.sections import Ensemble
 from singdet.timeline import Array, Series
 
 Combine = Callable[[Array], Array]  # (examples, members) to (examples,)

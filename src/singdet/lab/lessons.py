@@ -10,11 +10,11 @@ from sklearn.preprocessing import StandardScaler
 
 from singdet.files import FORMAT_VERSION, replacing
 from singdet.lab import ensembles, layout
-from singdet.lab.config import Ensemble
 from singdet.lab.corpus import Song
 from singdet.lab.predictions import Predictions
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
+from singdet.lab.sections import Ensemble
 from singdet.lab.settings import Teacher
 from singdet.lab.training import predict
 from singdet.lab.training.sources import lesson_key, sources_of

@@ -16,14 +16,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
 import psutil
 from filelock import FileLock
 
 from singdet.detection.bundle import Bundle
 from singdet.errors import SettingsError, SingdetError, without_credentials
-from singdet.lab import layout, serving
-from singdet.lab.records import Run, Trial, trials_in
+from singdet.lab import layout, serving, tracked
+from singdet.lab.records import Run, trials_in
 
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -32,8 +31,6 @@ QUIET = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
 KEY, PROCESS = "singdet.key", "singdet.process"
-SUMMARISED = ("accuracy", "f1", "vocal_missed", "false_vocal", "valid_accuracy", "frame_accuracy")
-Scores = dict[int, dict[str, float]]  # by trial
 
 
 def address() -> str:
@@ -122,12 +119,14 @@ class Tracker:
             if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
-    def publish(self, folder: Path, *, more: Scores | None = None, parent_status: str = "FINISHED") -> None:
+    def publish(
+        self, folder: Path, *, more: tracked.Scores | None = None, parent_status: str = "FINISHED"
+    ) -> None:
         """Bring a run's parent and children up to date, with `more` scores."""
         run, trials = Run.load(folder), trials_in(folder)
         scores = {t.number: t.scores | (more or {}).get(t.number, {}) for t in trials}
         name = f"{run.name} search" if run.kind == "search" else run.name
-        summary = _summary(run, trials, scores) if parent_status == "FINISHED" else {}
+        summary = tracked.summary(run, trials, scores) if parent_status == "FINISHED" else {}
         parent = self._sync(run, run.key, name, {}, {}, [], summary, parent_status)
         for trial in trials:
             tags = {"mlflow.parentRunId": parent, "status": trial.status, "trial": str(trial.number)}
@@ -137,7 +136,7 @@ class Tracker:
                 tags["optuna_trial"] = str(trial.number)
             elif trial.number >= run.trials:
                 label = f"{name} (chooses thresholds)"
-            final = {} if trial.status == "running" else _final_scores(trial, scores[trial.number])
+            final = {} if trial.status == "running" else tracked.final_scores(trial, scores[trial.number])
             status = {"running": parent_status, "diverged": "FAILED", "failed": "FAILED"}.get(
                 trial.status, "FINISHED"
             )
@@ -199,7 +198,7 @@ class Tracker:
         ]
         params = [
             Param(k, ", ".join(map(str, v)) if isinstance(v, list) else str(v))
-            for k, v in _parameters(run, facts).items()
+            for k, v in tracked.parameters(run, facts).items()
             if k not in found.data.params
         ]
         tags = tags | ({PROCESS: f"{socket.gethostname()}:{os.getpid()}"} if status == "RUNNING" else {})
@@ -282,52 +281,3 @@ class Tracker:
                         f"WHERE instr({column}, :old) = 1",
                         {"old": old, "new": new},
                     )
-
-
-def _parameters(run: Run, facts: dict[str, Any]) -> dict[str, Any]:
-    """Flat names, as short as they can be without clashing."""
-    settings = dict(run.settings)
-    network = dict(settings.pop("network", {})) | facts.get("settings", {})
-    if "members" in network:
-        network["members"] = list(network["members"])
-    train = {f"train.{name}": value for name, value in settings.pop("train", {}).items()}
-    planes = {
-        f"features.{name}.{k}": v
-        for name, plane in settings.pop("features", {}).items()
-        for k, v in plane.items()
-    }
-    everything = settings | network | train | planes | facts | {"data": run.train_data}
-    return {
-        k: v
-        for k, v in everything.items()
-        if k not in ("name", "blind", "corpus", "settings") and v not in (None, {}, [])
-    }
-
-
-def _final_scores(trial: Trial, scores: dict[str, float]) -> dict[str, float]:
-    if not trial.history:
-        return scores
-    final = {
-        "chosen_valid_accuracy" if name == "valid_accuracy" else name: value for name, value in scores.items()
-    }
-    if "accuracy" not in scores:  # a search trial: every figure is a validation figure, and says so
-        final = {name.replace("chosen_valid", "valid_best"): value for name, value in final.items()}
-    final |= {"speed": trial.facts["speed"]} if "speed" in trial.facts else {}
-    return final | {"chosen_epoch": trial.chosen_epoch, "train_seconds": trial.seconds}
-
-
-def _summary(run: Run, trials: list[Trial], scores: Scores) -> dict[str, float]:
-    if run.kind == "search":
-        best = max((scores[t.number]["valid_accuracy"] for t in trials if t.status == "ok"), default=0)
-        counts = {
-            f"trials_{status}": sum(t.status == status for t in trials)
-            for status in ("ok", "pruned", "diverged", "failed")
-        }
-        return {"valid_best_accuracy": best, **counts}
-    scored = trials[: run.trials]
-    table = pd.DataFrame([scores[t.number] for t in scored if t.status == "ok"]).filter(SUMMARISED)
-    summary = {f"{name}_mean": table[name].mean() for name in table} | {
-        f"{name}_std": table[name].std() for name in table
-    }
-    counts = {f"trials_{status}": sum(t.status == status for t in scored) for status in ("ok", "diverged")}
-    return {name: float(value) for name, value in summary.items() if pd.notna(value)} | counts

@@ -47,11 +47,11 @@ class Viterbi(Settings):
     stay_s: Seconds = 5.0
 
     def __call__(self, series: Series, samples: Array) -> Array:
-        from librosa import sequence
+        from librosa.sequence import transition_loop, viterbi
 
-        stay = sequence.transition_loop(2, max(1 - series.hop_s / self.stay_s, 0.5))
+        stay = transition_loop(2, max(1 - series.hop_s / self.stay_s, 0.5))
         vocal = series.values.astype(float).clip(1e-4, 1 - 1e-4)
-        return np.asarray(sequence.viterbi(np.stack([1 - vocal, vocal]), stay))
+        return np.asarray(viterbi(np.stack([1 - vocal, vocal]), stay))
 
 
 class MinDuration(Settings):

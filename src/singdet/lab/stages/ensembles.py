@@ -1,11 +1,12 @@
 """Fit every ensemble. Trial N of an ensemble is made of trial N of each member."""
 
 from singdet.lab import ensembles, layout, provenance
-from singdet.lab.config import Config, Ensemble
+from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
 from singdet.lab.predictions import Predictions
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run, Trial
+from singdet.lab.sections import Ensemble
 from singdet.metrics import Counts
 
 

@@ -1,12 +1,11 @@
 """Augmentation of training audio. It works on samples, so it serves any feature set."""
 
-import librosa
 import numpy as np
 import scipy.fft
 
 from singdet.lab.corpus import Song
 from singdet.lab.settings import Augment
-from singdet.timeline import SAMPLE_RATE, Array, rms
+from singdet.timeline import SAMPLE_RATE, Array, excerpt, rms
 
 FILTER_KNOTS_HZ = np.array([0, 120, 250, 500, 1000, 2000, 4000, 8000])
 BARE_SHARE = 0.02  # examples of nothing but noise, a tone or silence, which songs do not teach
@@ -63,8 +62,9 @@ class Augmenter:
         if rng.random() < settings.noise:
             samples = samples + rng.standard_normal(taken, np.float32) * (rms(samples) * _gain(rng, -45, -15))
         if stretched != taken:
-            slower = librosa.effects.time_stretch(samples, rate=taken / stretched, n_fft=512)
-            samples = librosa.util.fix_length(slower, size=stretched)
+            from librosa.effects import time_stretch  # slow to import
+
+            samples = excerpt(time_stretch(samples, rate=taken / stretched, n_fft=512), 0, stretched)
         samples = _reshape(samples, length, settings.filter_db, rng) * _gain(
             rng, -settings.gain_db, settings.gain_db
         )
