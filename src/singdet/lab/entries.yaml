@@ -20,7 +20,7 @@ survey:
   dittmar2015: {method: dittmar2015, features: lehner2014}
   hughes2013: {method: hughes2013, features: hughes2013}
   eyben2013: {method: eyben2013, features: eyben2013}
-  lehner2015: {method: lehner2015, features: lehner2014}
+  lehner2015: {method: lehner2015, features: lehner2014, epoch_share: 0.4}
   leglaive2015: {method: leglaive2015, features: leglaive2015, epoch_share: 0.6}
   schluter2015: {method: schluter2015, features: mel70, filters: [32, 16, 64, 32], epoch_share: 0.4}
   chen2019: {method: chen2019, features: separated, epoch_share: 0.6}

@@ -7,13 +7,14 @@ paper's blocks of 720 ms are the ready-made entry `chen2019_720ms`.
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Name, Positive, Train
+from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 
 class Chen2019(SongwiseNetwork):
     paper = "Chen et al. 2019"
 
     features: Name = "separated"
+    dropout: Rate = 0.3
     learning_rate: Positive = 3.0
     units: Count = 60
 

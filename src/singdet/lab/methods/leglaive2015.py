@@ -6,13 +6,14 @@ Reconstructed: the training, which in the paper adds one layer at a time. Depart
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Name, Positive, Train
+from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 
 class Leglaive2015(SongwiseNetwork):
     paper = "Leglaive et al. 2015"
 
     features: Name = "leglaive2015"
+    dropout: Rate = 0.3
     learning_rate: Positive = 3.0
     units: tuple[Count, ...] = (30, 20, 40)
 

@@ -6,13 +6,14 @@ Reconstructed: the training. Departure: the blocks of the features are centred, 
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Name, Positive, Train
+from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 
 class Lehner2015(SongwiseNetwork):
     paper = "Lehner et al. 2015"
 
     features: Name = "lehner2014"
+    dropout: Rate = 0.5
     learning_rate: Positive = 3.0
     units: Count = 55
 

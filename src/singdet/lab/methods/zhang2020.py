@@ -9,13 +9,14 @@ from typing import Literal
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Count, Name, Positive, Train
+from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 
 class Zhang2020(SongwiseNetwork):
     paper = "Zhang et al. 2020"
 
     features: Name = "separated"
+    dropout: Rate = 0.3
     learning_rate: Positive = 3.0
     classifier: Literal["lrcn", "cnn", "lstm", "gru"] = "lrcn"
     filters: Count = 8
