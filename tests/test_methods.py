@@ -10,6 +10,7 @@ from singdet.lab.evaluation import calibration_error
 from singdet.lab.methods import capsnet
 from singdet.lab.settings import Train
 from singdet.lab.training import model
+from singdet.lab.training.calibration import Line
 
 CONFIG = config.load(ROOT / "params.yaml")
 PLANES = YAML(typ="safe").load(presets.ENTRIES)["features"] | CONFIG.features
@@ -69,7 +70,7 @@ def test_calibration_mends_an_overconfident_network():
     odds = rng.normal(0, 1.2, (40_000, 1))
     truth = rng.random(len(odds)) < 1 / (1 + np.exp(-odds[:, 0]))
     before = network(odds).numpy()[:, 1]
-    model.calibrate(network, truth, before)
+    model.calibrate(network, line := Line.fit(truth, before))
     assert (
         calibration_error(truth, network(odds).numpy()[:, 1]) < 0.01 < 0.15 < calibration_error(truth, before)
     )

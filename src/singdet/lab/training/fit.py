@@ -16,6 +16,7 @@ from singdet.lab.methods import Network
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Trial
 from singdet.lab.training import model
+from singdet.lab.training.calibration import Line
 from singdet.lab.training.checkpoint import Checkpoint
 from singdet.lab.training.devices import Devices
 from singdet.lab.training.examples import Examples
@@ -103,7 +104,7 @@ class Fit:
         if not math.isfinite(logs["loss"][0]) or not all(np.isfinite(w).all() for w in state.average):
             raise Diverged(f"the loss or a weight is not finite in epoch {epoch}")
         self._scored.set_weights(state.average)
-        counts = self._predictor.counts(self._corpus)
+        counts = self._predictor.counts(self._corpus, calibrated=self._calibrates)
         row = {"train_loss": logs["loss"][0], "train_accuracy": logs["accuracy"][0]}
         row |= {f"{split}_accuracy": found.accuracy for split, found in counts.items()}
         criterion = "test_accuracy" if self._recipe.follows_paper(trial.number) else "valid_accuracy"
@@ -134,7 +135,7 @@ class Fit:
         if self._recipe.blind:
             return
         if self._calibrates:
-            model.calibrate(self._scored, truth, probabilities)
+            model.calibrate(self._scored, Line.fit(truth, probabilities))
         self._predictor.save_all(corpora, trial.number, self._folder)
         trial.facts["speed"] = self._predictor.speed(self._corpus)
         with replacing(self._folder / layout.MODEL) as path:

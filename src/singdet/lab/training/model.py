@@ -12,12 +12,12 @@ from singdet.lab.methods import Network
 from singdet.lab.methods._layers import dropout
 from singdet.lab.recipe import Recipe
 from singdet.lab.training import cells  # noqa: F401
+from singdet.lab.training.calibration import Line
 from singdet.lab.training.inputs import Planes
 from singdet.lab.training.predict import Answer
 from singdet.timeline import Array
 
 USUAL_RATE = {"adadelta": 1.0, "adam": 1e-3}
-MOST_CALIBRATION_POINTS = 50_000
 
 
 def build(recipe: Recipe, trial: int, moments: dict[str, tuple[Array, Array]]) -> keras.Model:
@@ -59,19 +59,10 @@ def embedding(model: keras.Model) -> Any:
         ) from None
 
 
-def calibrate(model: keras.Model, truth: Array, probabilities: Array) -> None:
-    """Platt scaling, folded into the last layer so that every export of the model has it."""
-    from scipy.special import logit
-    from sklearn.linear_model import LogisticRegression
-
-    every = -(-len(truth) // MOST_CALIBRATION_POINTS)
-    truth, odds = truth[::every], logit(probabilities[::every].astype(float).clip(1e-6, 1 - 1e-6))
-    if truth.all() or not truth.any():
-        return
-    line = LogisticRegression().fit(odds[:, None], truth)
-    if (slope := line.coef_.item()) > 0:  # otherwise it has learned nothing that could be calibrated
-        kernel, bias = model.operations[-1].get_weights()
-        model.operations[-1].set_weights([kernel * slope, bias * slope + [0, line.intercept_.item()]])
+def calibrate(model: keras.Model, line: Line) -> None:
+    """Fold the line into the last layer, so that every export of the model has it."""
+    kernel, bias = model.operations[-1].get_weights()
+    model.operations[-1].set_weights([kernel * line.slope, bias * line.slope + [0, line.intercept]])
 
 
 def for_training(model: keras.Model, network: Network, steps: int, *, taught: int = 0) -> keras.Model:

@@ -15,6 +15,7 @@ from singdet.lab.parts import smoothers
 from singdet.lab.predictions import Predictions
 from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
+from singdet.lab.training.calibration import Line
 from singdet.lab.training.inputs import Inputs, Planes
 from singdet.metrics import Counts
 from singdet.timeline import SAMPLE_RATE, Array, Series, excerpt, frame_times
@@ -75,14 +76,16 @@ class Predictor:
         found = [self.song(song).at(frame_times(song.vocals.duration_s)) for song in songs]
         return np.concatenate([song.vocals.frames() for song in songs]), np.concatenate(found)
 
-    def counts(self, corpus: Corpus) -> dict[str, Counts]:
-        """For valid and, outside a search, for test."""
-        counts = {}
+    def counts(self, corpus: Corpus, *, calibrated: bool = False) -> dict[str, Counts]:
+        """For valid and, outside a search, for test; if `calibrated`, as they will be after calibration."""
+        counts, line = {}, Line()
         for split in ["valid"] if self._recipe.blind else ["valid", "test"]:
             truth, probabilities = self.judge(corpus, split)
             if not np.isfinite(probabilities).all():
                 raise Diverged("its outputs are not finite")
-            counts[split] = Counts.of(truth, probabilities > 0.5)
+            if calibrated and split == "valid":
+                line = Line.fit(truth, probabilities)
+            counts[split] = Counts.of(truth, probabilities > line.threshold)
         return counts
 
     def require_variety(self, corpus: Corpus) -> tuple[Array, Array]:
