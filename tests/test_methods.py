@@ -74,6 +74,7 @@ def test_calibration_mends_an_overconfident_network():
     assert (
         calibration_error(truth, network(odds).numpy()[:, 1]) < 0.01 < 0.15 < calibration_error(truth, before)
     )
+    assert np.mean((before > line.threshold) == (network(odds).numpy()[:, 1] > 0.5)) > 0.9999
     assert calibration_error(np.array([1, 0, 0, 0]), np.array([0.9, 0.9, 0.1, 0.1])) == pytest.approx(0.25)
 
 
