@@ -19,7 +19,7 @@ models:
     features: whisper
     augment: {copies: 0.7}
     train_on: {mir1k: 0.3, instrumentals: 0.25}
-    epoch_share: 0.2
+    epoch_share: 0.06
 
 students:
   fast:

@@ -31,7 +31,7 @@ survey:
   zhang2020_mixture: {method: zhang2020, features: unseparated, epoch_share: 0.4}
 
 models:
-  accurate: {method: accurate, features: whisper, augment: {copies: 0.7}, epoch_share: 0.4}
+  accurate: {method: accurate, features: whisper, augment: {copies: 0.7}, epoch_share: 0.2}
   chen2019_720ms: {method: chen2019, features: separated_720ms, excerpt_hops: 24}
   zhang2020_cnn: {method: zhang2020, features: separated, classifier: cnn, epoch_share: 0.4}
   zhang2020_lstm: {method: zhang2020, features: separated, classifier: lstm, epoch_share: 0.4}

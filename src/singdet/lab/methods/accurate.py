@@ -3,14 +3,14 @@
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork, gated
 from singdet.lab.methods._layers import classify, dropout
-from singdet.lab.settings import Amount, Count, Name, Rate, Train
+from singdet.lab.settings import Amount, Count, Name, Positive, Train
 
 
 class Accurate(SongwiseNetwork):
     paper = "singdet"
 
     features: Name = "whisper"
-    dropout: Rate = 0.3
+    learning_rate: Positive = 0.4
     weight_decay: Amount = 0.1
     calibrate: bool = True
     units: Count = 96
