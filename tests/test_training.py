@@ -157,7 +157,7 @@ def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
     recipe = config.load().recipe("mcnn")
 
     def first_batch(trial, epoch):
-        return Examples(recipe, trial, Targets(), replicas=1).epoch(epoch)[0][0]["mfcc"].tobytes()
+        return Examples(recipe, trial, Targets(), replicas=1).epoch(epoch)(0)[0]["mfcc"].tobytes()
 
     assert len({first_batch(0, 1), first_batch(0, 1), first_batch(0, 2), first_batch(1, 1)}) == 3
 

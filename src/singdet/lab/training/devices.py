@@ -1,6 +1,7 @@
-"""Setting up TensorFlow: threads, determinism, precision, and mirroring over all visible GPUs."""
+"""Setting up TensorFlow: threads, determinism, precision, batches, and mirroring over all visible GPUs."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,15 @@ class Devices:
         """True of CPUs with bfloat16 instructions. On GPUs it has not been measured."""
         cpu = Path("/proc/cpuinfo")
         return not self.gpus and cpu.exists() and "avx512_bf16" in cpu.read_text()
+
+    def feed(self, load: Callable[[int], Any], steps: int) -> Any:
+        """An epoch for `fit`. Each step's arrays must have the shapes of the first's."""
+        shapes = keras.tree.map_structure(lambda part: tf.TensorSpec(part.shape, part.dtype), load(0))
+        batches = tf.data.Dataset.from_generator(lambda: map(load, range(steps)), output_signature=shapes)
+        options = tf.data.Options()
+        # On a busy machine the tuner's thread can miss the epoch's end, and then sleeps up to as long again.
+        options.autotune.enabled = False
+        return batches.apply(tf.data.experimental.assert_cardinality(steps)).prefetch(2).with_options(options)
 
     def separate_dropout(self, model: keras.Model) -> None:
         """Give each replica its own masks; mirrored seeds would give them all the same."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import keras
 import numpy as np
 
 from singdet.lab.methods import Network
@@ -14,20 +13,6 @@ from singdet.lab.training.sources import Targets, sources_of
 from singdet.timeline import SAMPLE_RATE, Array
 
 MOMENT_CLIPS, MOMENT_ROWS = 400, 20_000
-
-
-class Batches(keras.utils.PyDataset):
-    """Not a generator: with several devices, Keras reads ahead to build the model, and would lose batches."""
-
-    def __init__(self, load: Callable[[int], tuple[Planes, Array]], steps: int) -> None:
-        super().__init__()
-        self._load, self._steps = load, steps
-
-    def __len__(self) -> int:
-        return self._steps
-
-    def __getitem__(self, step: int) -> tuple[Planes, Array]:
-        return self._load(step)
 
 
 class Examples:
@@ -54,7 +39,8 @@ class Examples:
         )
         self.steps = max(count // self.batch_size, 1)
 
-    def epoch(self, number: int) -> keras.utils.PyDataset:
+    def epoch(self, number: int) -> Callable[[int], tuple[Planes, Array]]:
+        """A function from the number of a step to its planes and targets."""
         plan = self._plan(np.random.default_rng([self._seed, number]))
         batches = np.resize(plan, (self.steps, self.batch_size, *plan.shape[1:]))
 
@@ -62,7 +48,7 @@ class Examples:
             planes, rows = self._load(batches[step], np.random.default_rng([self._seed, number, step + 1]))
             return planes, np.concatenate([1 - rows[..., :1], rows], axis=-1)
 
-        return Batches(load, self.steps)
+        return load
 
     def moments(self) -> dict[str, tuple[Array, Array]]:
         """Each bin's mean and variance over a sample of the training clips, the same in every trial."""

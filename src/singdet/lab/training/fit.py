@@ -39,7 +39,7 @@ class Fit:
     def __init__(self, recipe: Recipe, trial: Trial, folder: Path, devices: Devices) -> None:
         number, network = trial.number, recipe.network
         assert isinstance(network, Network)
-        self._recipe, self._folder = recipe, folder
+        self._recipe, self._folder, self._devices = recipe, folder, devices
         # Under the paper's protocol valid is trained on, so nothing is left to calibrate with.
         self._calibrates = network.calibrate and recipe.train.protocol != "paper"
         self._corpus = Corpus(layout.CORPORA / recipe.corpus)
@@ -94,7 +94,7 @@ class Fit:
         state, trial = self._state, self._state.trial
         epoch, started = len(trial.history) + 1, time.perf_counter()
         logs = self._live.fit(
-            self._examples.epoch(epoch),
+            self._devices.feed(self._examples.epoch(epoch), self._examples.steps),
             shuffle=False,
             verbose=0,
             callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=self._after_step)],
