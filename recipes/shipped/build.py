@@ -1,4 +1,4 @@
-"""Rebuild the shipped models, `accurate` and then `fast`, with the ordinary pipeline.
+"""Rebuild the shipped models, `fast` and `accurate`, with the ordinary pipeline.
 
 In `make fast DATA=FOLDER`, FOLDER holds `jamendo`, `mir1k` and `scheirer_slaney`. Run it again to resume.
 """

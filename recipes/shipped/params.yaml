@@ -14,12 +14,22 @@ features:
 train: {trials: 1, epochs: 48, seed: 0}
 
 models:
-  accurate:
+  whisper_conv:
     method: accurate
     features: whisper
     augment: {copies: 0.7}
     train_on: {mir1k: 0.3, instrumentals: 0.25}
     epoch_share: 0.06
+  whisper_gru:
+    method: accurate
+    features: whisper
+    augment: {copies: 0.7}
+    train_on: {mir1k: 0.3, instrumentals: 0.25}
+    epoch_share: 0.06
+    recurrent: true
+    dropout: 0.3
+    learning_rate: 1.0
+    excerpt_hops: 64
 
 students:
   fast:
@@ -29,14 +39,16 @@ students:
     calibrate: true
     strided: true
     train_on: {mir1k: 0.6, instrumentals: 0.2}
-    teacher: {name: accurate, features: 3, layer: input, skip: [instrumentals]}
+    teacher: {name: whisper_conv, features: 3, layer: input, skip: [instrumentals]}
+
+ensembles:
+  accurate: {kind: vote, soft: true, members: [whisper_conv, whisper_gru, fast]}
 
 stress: {models: [fast], minutes: 10}
 export: {models: [fast, accurate]}
 
 fusion: {}
 holdout: {share: 0.1, models: []}
-ensembles: {}
 tune: {trials: 0, minutes: null, epoch_share: 1, models: {}}
 cross: {models: [], corpora: []}
 compute: {jobs: null}

@@ -1,4 +1,4 @@
-"""The network behind `singdet detect --model accurate`: gated convolutions on a frozen Whisper encoder."""
+"""The heads behind `singdet detect --model accurate`: small networks on a frozen Whisper encoder."""
 
 from singdet.lab.methods import Tensor
 from singdet.lab.methods._frames import SongwiseNetwork, gated
@@ -14,9 +14,14 @@ class Accurate(SongwiseNetwork):
     weight_decay: Amount = 0.1
     calibrate: bool = True
     units: Count = 96
+    recurrent: bool = False  # a bidirectional GRU in place of gated convolutions
 
     def build(self, plane: Tensor, train: Train) -> Tensor:
         from keras import layers
 
         x = layers.Dense(self.units, activation="relu")(dropout(plane, self.dropout))
-        return classify(dropout(gated(x, (1, 2, 4, 8), self.dropout, past=12), self.dropout))
+        if self.recurrent:
+            x = layers.Bidirectional(layers.GRU(self.units, return_sequences=True))(x)
+        else:
+            x = gated(x, (1, 2, 4, 8), self.dropout, past=12)
+        return classify(dropout(x, self.dropout))
