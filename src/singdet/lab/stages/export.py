@@ -2,6 +2,7 @@
 
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 
@@ -38,12 +39,10 @@ def main(config: Config, name: str) -> None:
     }
     features = {key: extract for recipe in recipes for key, extract in recipe.feature_sets().items()}
     Bundle(folder, features, window, results.decision_of(name, trial), provenance).save()
-    _check(
-        Detector(folder),
-        Corpus(layout.CORPORA / run.corpus),
-        Predictions.load(source / str(trial)),
-        hard=not job["soft"],
-    )
+    # On one thread, as features are: an encoder in int8 magnifies the rounding of another thread count.
+    with Pool(1, limit=1) as pool:
+        about = {"corpus": run.corpus, "predictions": str(source / str(trial)), "hard": not job["soft"]}
+        pool.submit(f"{__name__}:check", bundle=str(folder), **about).result()
     print(f"{name}: trial {trial} is in {folder}", file=sys.stderr)
     with tracking.optional():
         tracking.Tracker().register(folder, source)
@@ -64,9 +63,10 @@ def _within(inner: Window, outer: Window) -> bool:
     )
 
 
-def _check(detector: Detector, corpus: Corpus, stored: Predictions, *, hard: bool) -> None:
-    """The detector, from samples on, must give what Keras gave for a validation song."""
-    song = corpus.songs_in("valid")[0]
+def check(bundle: str, corpus: str, predictions: str, hard: bool) -> None:
+    """The job. The detector, from samples on, must give what Keras gave for a validation song."""
+    detector, stored = Detector(bundle), Predictions.load(Path(predictions))
+    song = Corpus(layout.CORPORA / corpus).songs_in("valid")[0]
     errors = abs(
         detector.of_blocks([song.samples()]).probabilities.values - evaluation.series_of(song, stored).values
     )
