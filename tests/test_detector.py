@@ -14,11 +14,12 @@ import pytest
 import soundfile
 
 import singdet as api
-from helpers import noise, run, singdet, start, write, write_audio
+from helpers import noise, require_weights, run, singdet, start, write, write_audio
 from singdet import audio, labels
 from singdet.detection import live
-from singdet.detection.bundle import SHIPPED
+from singdet.detection.bundle import SHIPPED, Bundle
 from singdet.errors import SettingsError, SingdetError
+from singdet.features.whisper import Whisper
 from singdet.lab import datasets
 from singdet.lab.datasets.demo import _song
 from singdet.labels._rows import to_segments
@@ -165,30 +166,39 @@ def test_detect_needs_nothing_of_the_lab(tmp_path):
 
 
 @cache
-def accuracy(root):
-    counts = Counts()
+def accuracy(model, root):
+    if model == "accurate":
+        require_weights(Whisper())
+    counts, detector = Counts(), api.Detector(model)
     for track in datasets.find(root.name).read(root).tracks:
         if track.split == "test":
             recording = track.load()
-            found = Segments.of(DETECTOR(recording.samples, 16000).segments, recording.vocals.duration_s)
+            found = Segments.of(detector(recording.samples, 16000).segments, recording.vocals.duration_s)
             counts += Counts.of(recording.vocals.frames(), found.frames())
     return counts.accuracy
 
 
+@pytest.mark.parametrize("model", ["fast", "accurate"])
 @pytest.mark.parametrize("corpus", ["jamendo", "scheirer_slaney"])
-def test_the_detector_scores_what_the_lab_measured(real_data, corpus):
-    measured = DETECTOR.bundle.provenance["test_frame_accuracy"][corpus]
-    assert accuracy(real_data / corpus) == pytest.approx(measured, abs=0.001)
+def test_the_detector_scores_what_the_lab_measured(real_data, model, corpus):
+    measured = Bundle.load(model).provenance["test_frame_accuracy"][corpus]
+    assert accuracy(model, real_data / corpus) == pytest.approx(measured, abs=0.001)
 
 
-SHORT = pytest.mark.xfail(reason="the shipped model reaches 89.96%", strict=True, raises=AssertionError)
+SHORT = pytest.mark.xfail(reason="it falls short; see docs/results.md", strict=True, raises=AssertionError)
 
 
 @pytest.mark.parametrize(
-    ("corpus", "target"), [("jamendo", 0.93), pytest.param("scheirer_slaney", 0.9, marks=SHORT)]
+    ("model", "corpus", "target"),
+    [
+        ("fast", "jamendo", 0.942),
+        ("fast", "scheirer_slaney", 0.91),
+        pytest.param("accurate", "jamendo", 0.96, marks=SHORT),
+        pytest.param("accurate", "scheirer_slaney", 0.93, marks=SHORT),
+    ],
 )
-def test_accuracy_targets(real_data, corpus, target):
-    assert accuracy(real_data / corpus) >= target
+def test_accuracy_targets(real_data, model, corpus, target):
+    assert accuracy(model, real_data / corpus) >= target
 
 
 def test_a_real_song_survives_quiet_and_lossy_copies(real_data, tmp_path):
