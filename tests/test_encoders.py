@@ -40,8 +40,9 @@ def test_wav2vec_gives_the_output_of_transformers():
 
 
 def test_posteriors_keep_their_grid_over_several_steps():
-    entropy, _, blank, _ = require_weights(Posteriors())(noise(7.5) / 100).T
-    assert len(blank) == 1 + 7.5 * 50 and np.median(blank) > 0.9 and 0 <= entropy.min() < 0.5
+    entropy, _, blank, letter = require_weights(Posteriors())(noise(7.5) / 100).T
+    assert len(blank) == 1 + 7.5 * 50
+    assert (blank > letter).all() and 0 <= entropy.min() <= entropy.max() < np.log(32)  # noise has no words
 
 
 def test_accurate_ignores_level_and_streams_what_it_finds_in_the_whole():

@@ -12,4 +12,4 @@ class Berenzweig2001(Classical):
     paper = "Berenzweig and Ellis 2001"
 
     features: Name = "berenzweig2001"
-    classifier: Classifier = Hmm(kind="hmm", states=2, stay_frames=1000)
+    classifier: Classifier = Hmm(kind="hmm", states=1, stay_frames=10)
