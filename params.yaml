@@ -65,7 +65,7 @@ tune:
       known: {features: logmel, filters: 32, kernel: 3, extra_layers: 2, primary_kernel: 5, primary_types: 4, primary_size: 4, class_size: 16, routings: 4, margin: 0.16, absent_weight: 1.0, dropout: 0.3, augment: true, optimizer: adam, learning_rate: 2.09}
     ecnn:
       space: {}
-      known: {bank_size: 64, bank_stride: 256, bank_start: gabor, bank_rate: 0.01, rectify: modulus, dropout: 0.045, weight_decay: 0.01, optimizer: adam, learning_rate: 0.69}
+      known: {bank_size: 64, bank_stride: 256, bank_start: gabor, bank_rate: 0.01, rectify: modulus, dropout: 0.1, weight_decay: 0.01, augment: true, optimizer: adam, learning_rate: 0.69}
 
 cross:  # also train each of these models on each of these corpora, for the cross-corpus matrix
   models: []
