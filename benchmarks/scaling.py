@@ -43,7 +43,7 @@ def prepare(root: Path) -> None:
 def workers(root: Path) -> None:
     start_project(root, "mfcc")
     for count in (1, 2):
-        presets.set_values({"train.trials": 2, "train.epochs": 6, "train.seed": count})
+        presets.set_values({"train.trials": 2, "train.epochs": 8, "train.seed": count})
         addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with (
             LocalCluster(n_workers=count, threads_per_worker=1, **addresses) as cluster,

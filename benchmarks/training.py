@@ -78,7 +78,7 @@ def time_to_accuracy(root: Path) -> None:
 def tracking(root: Path) -> None:
     """The project's own copy of the source loses its tracking for the second run."""
     start_project(root, "mfcc")
-    presets.set_values({"train.trials": 2, "train.epochs": 6})
+    presets.set_values({"train.trials": 2, "train.epochs": 12})
     source = Path("src/singdet/lab/tracking.py")
     tracked = source.read_text(encoding="utf-8")
     untracked = f"{tracked}\n\n@contextmanager\ndef following(folder):\n    yield lambda: None\n"
@@ -87,4 +87,4 @@ def tracking(root: Path) -> None:
         source.write_text(text, encoding="utf-8")
         presets.set_values({"train.seed": seed})
         taken.append(seconds(*STAGE, "train", "mcnn"))
-    print(f"two trials of mcnn, 6 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True)
+    print(f"two trials of mcnn, 12 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True)
