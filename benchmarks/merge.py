@@ -61,7 +61,8 @@ def page() -> str:
     everything = pd.concat(
         map(stored, ["jamendo", "scheirer_slaney", "instrumentals", "mir1k"]), ignore_index=True
     )
-    shipped = everything[everything["train_data"] == SHIPPED_DATA].sort_values("run", kind="stable")
+    shipped = everything.query("train_data == @SHIPPED_DATA and run in ('accurate', 'fast')")
+    shipped = shipped.sort_values("run", kind="stable")
     jamendo, cross = everything[everything["test_data"] == "jamendo"], stored("cross_corpus")
     survey = tables.survey(jamendo[jamendo["task"] == "frame"], with_published=True)
     rest = jamendo[~jamendo["run"].isin(survey["Method"]) | (jamendo["run"] == "you2021")]
