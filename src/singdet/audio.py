@@ -140,9 +140,11 @@ def _mono(block: Array, channel: int | None) -> Array:
         if len(block) != 2:
             raise AudioError(f"should be stereo, but has {len(block)} channel(s)")
         return np.asarray(block[channel])
-    mean = block.mean(axis=0)
+    if len(block) != 2:
+        return np.asarray(block.mean(axis=0))
+    mean = (block[0] + block[1]) * 0.5
     # Channels of opposite polarity would cancel, and pass for silence.
-    return np.asarray(block[0] if len(block) == 2 and mean @ mean < 0.02 * (block[0] @ block[0]) else mean)
+    return np.asarray(block[0] if mean @ mean < 0.02 * (block[0] @ block[0]) else mean)
 
 
 def _resample(blocks: Iterable[Array], rate: float) -> Iterator[Array]:

@@ -15,7 +15,7 @@ BUNDLE = "bundle"
 def packaged(bundle: Path) -> Iterator[Path]:
     """The model's folder. It is saved as source code, not as a pickle."""
     # MLflow asks for type hints and an example, which the signature makes needless.
-    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=UserWarning):
+    with TemporaryDirectory() as folder, warnings.catch_warnings(record=True):
         from mlflow import pyfunc
         from mlflow.models import ModelSignature
         from mlflow.types import ColSpec, Schema

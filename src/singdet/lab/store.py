@@ -19,8 +19,14 @@ def shard_size(n_clips: int) -> int:
     return max(2048, -(-n_clips // 64))
 
 
-def write_shard(corpus_folder: str, folder: str, description: dict[str, Any], shard: int) -> None:
+def write(corpus_folder: str, folder: str, description: dict[str, Any], shards: list[int]) -> None:
+    """The job."""
     corpus, extract = Corpus(Path(corpus_folder)), features.restore(description)
+    for shard in shards:
+        _write_shard(corpus, extract, folder, shard)
+
+
+def _write_shard(corpus: Corpus, extract: features.FeatureSet, folder: str, shard: int) -> None:
     size = shard_size(len(corpus.clips))
     rows = np.arange(len(corpus.clips))[shard * size :][:size]
     shape = (len(rows), *extract(corpus.clip_samples(rows[:1])).shape[1:])

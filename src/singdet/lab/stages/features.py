@@ -20,8 +20,9 @@ def main(config: Config, name: str) -> None:
     pool = Pool(shards, limit=config.compute.jobs, scheduler=config.compute.scheduler)
     with pool, progress.meter(name, shards, "shards") as update:
         job = {"corpus_folder": str(corpus.folder), "folder": str(folder), "description": description}
-        futures = [pool.submit(f"{store.__name__}:write_shard", **job, shard=n) for n in range(shards)]
-        gather(futures, lambda: update(sum(future.done() for future in futures)))
+        shares = [list(range(first, shards, pool.slots)) for first in range(min(pool.slots, shards))]
+        futures = [pool.submit(f"{store.__name__}:write", **job, shards=share) for share in shares]
+        gather(futures, lambda: update(sum(1 for _ in folder.glob("[0-9]*.npy"))))
     # Methods also run the feature code on whole songs, so its hash makes them follow any edit.
     about = {"code": features_hash(extract), "clips": len(corpus.clips), "shards": shards}
     write_document(folder / store.MANIFEST, description | about)
