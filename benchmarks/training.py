@@ -17,7 +17,12 @@ from singdet.lab.records import Trial, trials_in
 PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
 NETWORKS = ("mcnn", "scnn", "ecnn", "sample_cnn", "slstm", "clstm", "capsnet")
 EPOCHS = int(os.environ.get("EPOCHS", "2"))
-QUICK = {"method": "fast", "features": "mel50", "strided": True}
+FAST = {"method": "fast", "features": "mel50", "strided": True, "excerpt_hops": 25, "batch_size": 16}
+QUICK = {  # whole schedules, with their shares of 25 epochs
+    "plain3": FAST | {"epoch_share": 0.1},
+    "augmented3": FAST | {"epoch_share": 0.1, "augment": True},
+    "augmented4": FAST | {"epoch_share": 0.15, "augment": {"speed": 0.15, "filter_db": 6, "mix": 0.3}},
+}
 
 
 def clip_features(root: Path) -> None:
@@ -56,17 +61,16 @@ def networks(root: Path) -> None:
 
 
 def time_to_accuracy(root: Path) -> None:
-    """`scnn` trains on one core. Beside it, `fast` runs a whole schedule in ever more epochs."""
+    """`scnn` trains on one core. Beside it, `fast` trains briefly on excerpts as long as a clip."""
     start_project(root, "stft", "mel50")
-    lengths = (1, 2, 3, 4)
-    presets.set_values({f"models.quick{n}": QUICK | {"epoch_share": (n - 0.5) / 25} for n in lengths})
+    presets.set_values({f"models.{name}": settings for name, settings in QUICK.items()})
     presets.set_values({"train.trials": 1, "compute.jobs": 1})
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", *(f"quick{n}" for n in lengths)]))
+        list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", *QUICK]))
     scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
     scnn_s = sum(epoch["seconds"] for epoch in scnn.history[: scnn.chosen_epoch])
     print(f"scnn: {scnn.scores['valid_accuracy']:.1%} on valid at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s")
-    for folder in (layout.MODELS / f"quick{n}/0" for n in lengths):
+    for folder in (layout.MODELS / name / "0" for name in QUICK):
         accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
         taken_s = Trial.load(folder).seconds
         print(
