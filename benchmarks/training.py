@@ -17,12 +17,7 @@ from singdet.lab.records import Trial, trials_in
 PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
 NETWORKS = ("mcnn", "scnn", "ecnn", "sample_cnn", "slstm", "clstm", "capsnet")
 EPOCHS = int(os.environ.get("EPOCHS", "2"))
-FAST = {"method": "fast", "features": "mel50", "strided": True, "excerpt_hops": 25, "batch_size": 16}
-QUICK = {  # whole schedules, with their shares of 25 epochs
-    "plain3": FAST | {"epoch_share": 0.1},
-    "augmented3": FAST | {"epoch_share": 0.1, "augment": True},
-    "augmented4": FAST | {"epoch_share": 0.15, "augment": {"speed": 0.15, "filter_db": 6, "mix": 0.3}},
-}
+QUICK = {"method": "fast", "features": "mel50", "strided": True, "augment": True, "excerpt_hops": 25}
 
 
 def clip_features(root: Path) -> None:
@@ -61,22 +56,19 @@ def networks(root: Path) -> None:
 
 
 def time_to_accuracy(root: Path) -> None:
-    """`scnn` trains on one core. Beside it, `fast` trains briefly on excerpts as long as a clip."""
+    """`scnn` trains on one core. Beside it, `fast` trains for three epochs on excerpts as long as a clip."""
     start_project(root, "stft", "mel50")
-    presets.set_values({f"models.{name}": settings for name, settings in QUICK.items()})
+    presets.set_values({"models.quick": QUICK | {"epoch_share": 0.1}})
     presets.set_values({"train.trials": 1, "compute.jobs": 1})
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", *QUICK]))
+        list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", "quick"]))
     scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
     scnn_s = sum(epoch["seconds"] for epoch in scnn.history[: scnn.chosen_epoch])
     print(f"scnn: {scnn.scores['valid_accuracy']:.1%} on valid at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s")
-    for folder in (layout.MODELS / name / "0" for name in QUICK):
-        accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
-        taken_s = Trial.load(folder).seconds
-        print(
-            f"{folder.parent.name}: {accuracy:.1%} in {taken_s:.0f} s, ratio {scnn_s / taken_s:.1f}",
-            flush=True,
-        )
+    folder = layout.MODELS / "quick/0"
+    accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
+    taken_s = Trial.load(folder).seconds
+    print(f"fast: {accuracy:.1%} in {taken_s:.0f} s, ratio {scnn_s / taken_s:.1f}", flush=True)
 
 
 def tracking(root: Path) -> None:
@@ -91,4 +83,6 @@ def tracking(root: Path) -> None:
         source.write_text(text, encoding="utf-8")
         presets.set_values({"train.seed": seed})
         taken.append(seconds(*STAGE, "train", "mcnn"))
-    print(f"two trials of mcnn, 12 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True)
+    print(
+        f"two trials of mcnn, 12 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True
+    )
