@@ -12,7 +12,6 @@ from singdet.errors import SingdetError
 from singdet.lab import layout
 from singdet.lab.corpus import Corpus
 from singdet.lab.predictions import Predictions
-from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
 from singdet.lab.sections import Ensemble
 from singdet.timeline import Array, Series
@@ -26,7 +25,7 @@ def fit(ensemble: Ensemble, trial: int) -> Combine:
         return vote(soft=ensemble.soft)
     folders = [layout.trained(member) for member in ensemble.member_runs()]
     recipe, corpus = (
-        Recipe.model_validate(Run.load(folders[0]).settings),
+        Run.load(folders[0]).recipe(),
         Corpus(layout.CORPORA / layout.MAIN),
     )
     trained, held_out = recipe.divide(corpus, trial)

@@ -32,7 +32,7 @@ def taught_songs(recipe: Recipe, trial: int) -> list[Song]:
 def warm(recipe: dict[str, Any], members: list[str], first: int, step: int) -> None:
     """A job: cache the songwise features that the teachers will read."""
     songs = taught_songs(Recipe.model_validate(recipe), 0)[first::step]
-    for teacher in (Recipe.model_validate(Run.load(layout.MODELS / name).settings) for name in members):
+    for teacher in (Run.load(layout.MODELS / name).recipe() for name in members):
         if teacher.songwise:
             reader = predict.Predictor(teacher, _rows)
             for song in songs:
@@ -62,7 +62,7 @@ def write(recipe: dict[str, Any], ensemble: dict[str, Any] | None, trial: int, f
 
 def _features(teacher: Teacher, trial: int, songs: list[Song]) -> Any:
     """Each song's whitened principal components."""
-    recipe, answer = Recipe.model_validate(Run.load(layout.MODELS / teacher.name).settings), _rows
+    recipe, answer = Run.load(layout.MODELS / teacher.name).recipe(), _rows
     if teacher.layer == "embedding":
         import keras
 

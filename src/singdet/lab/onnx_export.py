@@ -8,7 +8,6 @@ from keras import ops
 
 from singdet.files import replacing
 from singdet.lab import layout
-from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
 from singdet.lab.training.devices import Devices
 from singdet.lab.training.model import load
@@ -18,7 +17,7 @@ def write(runs: list[str], trial: int, soft: bool, path: str) -> None:
     """The job. Several runs make a vote, as `ensembles.vote` does."""
     Devices()
     networks = [load(run, trial) for run in runs]
-    recipes = [Recipe.model_validate(Run.load(layout.trained(run)).settings) for run in runs]
+    recipes = [Run.load(layout.trained(run)).recipe() for run in runs]
     shapes = {name: tensor.shape for network in networks for name, tensor in network.input.items()}
     planes = {name: keras.Input(shape[1:], name=name) for name, shape in shapes.items()}
     opinions = []

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from singdet.errors import SingdetError
 from singdet.files import read_document, write_document
 from singdet.lab import layout
+from singdet.lab.recipe import Recipe
 
 
 class Record(BaseModel):
@@ -55,6 +56,10 @@ class Run(Record):
     data_hash: str
     synthetic: bool
     commit: str
+
+    def recipe(self) -> Recipe:
+        """Of a trained run; an ensemble has none."""
+        return Recipe.model_validate(self.settings)
 
     @property
     def work_folder(self) -> Path:

@@ -31,7 +31,7 @@ def main(config: Config) -> None:
             "commit": provenance.commit(),
         }
         members[0].model_copy(update=about).save(layout.ENSEMBLES / name)
-        recipe = Recipe.model_validate(members[0].settings)
+        recipe = members[0].recipe()
         for number in recipe.trial_numbers():
             _trial(name, ensemble, recipe, corpus, number).save(layout.ENSEMBLES / name / str(number))
 

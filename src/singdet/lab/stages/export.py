@@ -15,7 +15,6 @@ from singdet.lab.config import Config
 from singdet.lab.corpus import Corpus
 from singdet.lab.jobs import Pool
 from singdet.lab.predictions import Predictions
-from singdet.lab.recipe import Recipe
 from singdet.lab.records import Run
 
 TOLERANCE = 1e-3
@@ -26,7 +25,7 @@ def main(config: Config, name: str) -> None:
     source, folder, table = config.result_folders()[name], layout.BUNDLES / name, results.read()
     run, trial, vote = Run.load(source), results.best_trial(table, name), config.ensembles.get(name)
     members = vote.members if vote else [name]
-    recipes = [Recipe.model_validate(Run.load(layout.trained(member)).settings) for member in members]
+    recipes = [Run.load(layout.trained(member)).recipe() for member in members]
     window = _shared_window(name, [recipe.network.window() for recipe in recipes])
     with Pool(1) as pool:
         job = {"runs": members, "trial": trial, "soft": not vote or vote.soft, "path": str(folder / NETWORK)}

@@ -120,7 +120,7 @@ class Predictor:
 
 def load(run: str, trial: int) -> Predictor:
     folder = layout.trained(run)
-    recipe = Recipe.model_validate(Run.load(folder).settings)
+    recipe = Run.load(folder).recipe()
     return Predictor(
         recipe, importlib.import_module(recipe.network.trainer).restore(recipe, folder / str(trial))
     )
