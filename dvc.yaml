@@ -1,335 +1,146 @@
-# DVC does not follow imports, so each stage lists the source that can change its result. A stage that
-# depends on a trained model follows that model's source through it. tests/test_stages.py checks both.
+# `plan` writes each stage's settings, and a fingerprint of its code, to build/plan. `keys` adds the data that each
+# run learns from, in build/keys. So a stage runs again only when something that it uses has changed.
 vars:
-  - src: src/singdet
+  - {corpora: {}, features: {}, models: {}, students: {}, fusion: {}, tune: {models: {}}}  # if they are absent
 
 stages:
-  preprocess:
-    cmd: python ${src}/lab/stages preprocess
-    params: [data]
-    deps:
-      - ${data.root}
-      - ${src}/audio.py
-      - ${src}/damage.py
-      - ${src}/detection/sliding.py
-      - ${src}/detection/smoothing.py
-      - ${src}/features/__init__.py
-      - ${src}/files.py
-      - ${src}/lab/config.py
-      - ${src}/lab/corpus.py
-      - ${src}/lab/datasets
-      - ${src}/lab/draws.py
-      - ${src}/lab/layout.py
-      - ${src}/lab/methods/__init__.py
-      - ${src}/lab/parts/smoothers.py
-      - ${src}/lab/provenance.py
-      - ${src}/lab/recipe.py
-      - ${src}/lab/sections.py
-      - ${src}/lab/settings.py
-      - ${src}/lab/space.py
-      - ${src}/lab/splits.py
-      - ${src}/text.py
-      - ${src}/lab/stages/preprocess.py
-      - ${src}/labels
-      - ${src}/plugins.py
-      - ${src}/timeline.py
-    outs: [build/corpora/main]
+  plan:
+    cmd: singdet stage plan
+    always_changed: true
+    outs: [build/plan]
 
+  preprocess:
+    cmd: singdet stage preprocess
+    params: [data]
+    deps: ["${data.root}", build/plan/corpora/main.json]
+    outs: [build/corpora/main, {"splits/${data.name}.json": {cache: false, persist: true}}]
   corpus:
     foreach: ${corpora}
     do:
-      cmd: python ${src}/lab/stages preprocess ${key}
+      cmd: singdet stage preprocess ${key}
       params: ["corpora.${key}"]
-      deps:
-        - ${item.root}
-        - ${src}/audio.py
-        - ${src}/damage.py
-        - ${src}/detection/sliding.py
-        - ${src}/detection/smoothing.py
-        - ${src}/features/__init__.py
-        - ${src}/files.py
-        - ${src}/lab/config.py
-        - ${src}/lab/corpus.py
-        - ${src}/lab/datasets
-        - ${src}/lab/draws.py
-        - ${src}/lab/layout.py
-        - ${src}/lab/methods/__init__.py
-        - ${src}/lab/parts/smoothers.py
-        - ${src}/lab/provenance.py
-        - ${src}/lab/recipe.py
-        - ${src}/lab/sections.py
-        - ${src}/lab/settings.py
-        - ${src}/lab/space.py
-        - ${src}/lab/splits.py
-        - ${src}/text.py
-        - ${src}/lab/stages/preprocess.py
-        - ${src}/labels
-        - ${src}/plugins.py
-        - ${src}/timeline.py
-      outs: ["build/corpora/${key}"]
+      deps: ["${item.root}", "build/plan/corpora/${key}.json"]
+      outs: ["build/corpora/${key}", {"splits/${key}.json": {cache: false, persist: true}}]
 
-  # This stage and `students` read sections that params.yaml need not have, so they depend on all of it.
-  # They keep their outputs, and themselves skip what is up to date.
+  keys:  # each part of the pipeline, and what it waits for
+    foreach:
+      separator: [build/corpora/main, build/plan/corpora]
+      models: [build/features, build/separator]
+      fusion: [build/keys/models, build/predictions/models]
+      students: [build/keys/models, build/models]
+    do:
+      cmd: singdet stage keys ${key}
+      deps: [build/plan/runs.json, build/corpora, "${item[0]}", "${item[1]}"]
+      outs: ["build/keys/${key}"]
   separator:
-    cmd: python ${src}/lab/stages separator
-    deps:
-      - params.yaml
-      - build/corpora
-      - ${src}/detection/sliding.py
-      - ${src}/detection/smoothing.py
-      - ${src}/features/__init__.py
-      - ${src}/features/_separation.py
-      - ${src}/files.py
-      - ${src}/lab/config.py
-      - ${src}/lab/corpus.py
-      - ${src}/lab/datasets/__init__.py
-      - ${src}/lab/draws.py
-      - ${src}/lab/duplicates.py
-      - ${src}/lab/layout.py
-      - ${src}/lab/methods/__init__.py
-      - ${src}/lab/parts/smoothers.py
-      - ${src}/lab/provenance.py
-      - ${src}/lab/recipe.py
-      - ${src}/lab/records.py
-      - ${src}/lab/separator.py
-      - ${src}/lab/sections.py
-      - ${src}/lab/settings.py
-      - ${src}/lab/space.py
-      - ${src}/lab/stages/separator.py
-      - ${src}/lab/training
-      - ${src}/plugins.py
-      - ${src}/timeline.py
-    outs:
-      - build/separator: {persist: true}
-
+    cmd: singdet stage separator
+    deps: [build/keys/separator]
+    outs: [build/separator]
   features:
     foreach: ${features}
     do:
-      cmd: python ${src}/lab/stages features ${key}
-      params: ["features.${key}"]
-      deps:
-        - build/corpora/main
-        - build/separator
-        - ${src}/detection/sliding.py
-        - ${src}/detection/smoothing.py
-        - ${src}/features
-        - ${src}/files.py
-        - ${src}/lab/config.py
-        - ${src}/lab/corpus.py
-        - ${src}/lab/datasets/__init__.py
-        - ${src}/lab/draws.py
-        - ${src}/lab/layout.py
-        - ${src}/lab/methods/__init__.py
-        - ${src}/lab/parts/smoothers.py
-        - ${src}/lab/provenance.py
-        - ${src}/lab/recipe.py
-        - ${src}/lab/sections.py
-        - ${src}/lab/settings.py
-        - ${src}/lab/space.py
-        - ${src}/lab/stages/features.py
-        - ${src}/lab/store.py
-        - ${src}/plugins.py
-        - ${src}/timeline.py
+      cmd: singdet stage features ${key}
+      deps: ["build/plan/features/${key}.json", build/corpora/main]
       outs: ["build/features/${key}"]
 
   train:
     foreach: ${models}
     do:
-      cmd: python ${src}/lab/stages train ${key}
-      params: [train, "models.${key}"]
-      deps:
-        - build/corpora
-        - build/features/${item.features}
-        - ${src}/detection/sliding.py
-        - ${src}/detection/smoothing.py
-        - ${src}/features/__init__.py
-        - ${src}/files.py
-        - ${src}/lab/config.py
-        - ${src}/lab/corpus.py
-        - ${src}/lab/datasets/__init__.py
-        - ${src}/lab/draws.py
-        - ${src}/lab/layout.py
-        - ${src}/lab/methods/${item.method}.py
-        - ${src}/lab/methods/__init__.py
-        - ${src}/lab/methods/_frames.py
-        - ${src}/lab/methods/_layers.py
-        - ${src}/lab/methods/classical.py
-        - ${src}/lab/parts
-        - ${src}/lab/duplicates.py
-        - ${src}/lab/predictions.py
-        - ${src}/lab/provenance.py
-        - ${src}/lab/recipe.py
-        - ${src}/lab/records.py
-        - ${src}/lab/runs.py
-        - ${src}/lab/sections.py
-        - ${src}/lab/settings.py
-        - ${src}/lab/space.py
-        - ${src}/lab/stages/train.py
-        - ${src}/lab/store.py
-        - ${src}/lab/training
-        - ${src}/metrics.py
-        - ${src}/plugins.py
-        - ${src}/timeline.py
+      cmd: singdet stage train ${key}
+      params: ["models.${key}"]
+      deps: ["build/keys/models/${key}.json"]
       outs: ["build/models/${key}"]
-
-  fusion:
-    foreach: ${fusion}
-    do:
-      cmd: python ${src}/lab/stages train ${key}
-      params: ["fusion.${key}"]
-      deps:
-        - build/models/${item.members[0]}
-        - build/models/${item.members[1]}
-        - build/models/${item.members[2]}
-        - ${src}/lab/methods/fusion.py
-      outs: ["build/models/${key}"]
-
   holdout:
     foreach: ${holdout.models}
     do:
-      cmd: python ${src}/lab/stages train ${item} holdout
-      params: [holdout.share]
-      deps: ["build/models/${item}"]
+      cmd: singdet stage train ${item}_holdout
+      deps: ["build/keys/models/${item}_holdout.json"]
       outs: ["build/models/${item}_holdout"]
-
   tune:
     foreach: ${tune.models}
     do:
-      cmd: python ${src}/lab/stages tune ${key}
-      params: [tune.trials, tune.minutes, tune.epoch_share, "tune.models.${key}"]
-      deps:
-        - build/features
-        - build/models/${key}
-        - ${src}/lab/search.py
-        - ${src}/lab/stages/tune.py
+      cmd: singdet stage tune ${key}
+      deps: ["build/plan/searches/${key}.json", "build/keys/models/${key}_tuned.json"]
       outs: ["build/searches/${key}"]
-
   tuned:
     foreach: ${tune.models}
     do:
-      cmd: python ${src}/lab/stages train ${key} tuned
-      deps: [build/features, "build/models/${key}", "build/searches/${key}/best.json"]
+      cmd: singdet stage train ${key}_tuned
+      deps: ["build/searches/${key}/best.json", "build/keys/models/${key}_tuned.json"]
       outs: ["build/models/${key}_tuned"]
-
   cross:
-    matrix:
-      model: ${cross.models}
-      corpus: ${cross.corpora}
-    cmd: python ${src}/lab/stages train ${item.model} on ${item.corpus}
-    deps: ["build/models/${item.model}"]
+    matrix: &cross {model: "${cross.models}", corpus: "${cross.corpora}"}
+    cmd: singdet stage train ${item.model}_on_${item.corpus}
+    deps: ["build/keys/models/${item.model}_on_${item.corpus}.json"]
     outs: ["build/models/${item.model}_on_${item.corpus}"]
-
+  fusion:
+    foreach: ${fusion}
+    do: {cmd: "singdet stage train ${key}", deps: ["build/keys/fusion/${key}.json"], outs: ["build/models/${key}"]}
   students:
-    cmd: python ${src}/lab/stages students
-    deps:
-      - params.yaml
-      - build/features
-      - build/models
-      - ${src}/lab/ensembles.py
-      - ${src}/lab/lessons.py
-      - ${src}/lab/methods
-      - ${src}/lab/stages/students.py
-    outs:
-      - build/students: {persist: true}
+    foreach: ${students}
+    do:
+      cmd: singdet stage train ${key}
+      deps: ["build/keys/students/${key}.json", "build/teachers/${item.teacher.name}.json"]
+      outs: ["build/students/${key}", "build/teachers/${key}.json"]
+
+  predict:
+    matrix: {run: "${models}"}
+    cmd: singdet stage predict ${item.run}
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}"]
+    outs: ["build/predictions/models/${item.run}"]
+  predict_holdout:
+    matrix: {run: "${holdout.models}"}
+    cmd: singdet stage predict ${item.run}_holdout
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}_holdout"]
+    outs: ["build/predictions/holdout/${item.run}_holdout"]
+  predict_tuned:
+    matrix: {run: "${tune.models}"}
+    cmd: singdet stage predict ${item.run}_tuned
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}_tuned"]
+    outs: ["build/predictions/tuned/${item.run}_tuned"]
+  predict_cross:
+    matrix: *cross
+    cmd: singdet stage predict ${item.model}_on_${item.corpus}
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.model}_on_${item.corpus}"]
+    outs: ["build/predictions/cross/${item.model}_on_${item.corpus}"]
+  predict_fusion:
+    matrix: {run: "${fusion}"}
+    cmd: singdet stage predict ${item.run}
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}"]
+    outs: ["build/predictions/fusion/${item.run}"]
+  predict_students:
+    matrix: {run: "${students}"}
+    cmd: singdet stage predict ${item.run}
+    deps: [build/plan/predict.json, build/corpora, "build/students/${item.run}"]
+    outs: ["build/predictions/students/${item.run}"]
 
   ensembles:
-    cmd: python ${src}/lab/stages ensembles
-    params: [ensembles]
-    deps:
-      - build/models
-      - build/students
-      - ${src}/lab/ensembles.py
-      - ${src}/lab/stages/ensembles.py
+    cmd: singdet stage ensembles
+    deps: [build/plan/ensembles.json, build/corpora, build/predictions]
     outs: [build/ensembles]
-
   evaluate:
-    cmd: python ${src}/lab/stages evaluate
-    params: [models, fusion, tune.models, cross]
-    deps:
-      - build/ensembles
-      - build/models
-      - build/students
-      - ${src}/lab/comparison.py
-      - ${src}/lab/evaluation.py
-      - ${src}/lab/results.py
-      - ${src}/lab/stages/evaluate.py
+    cmd: singdet stage evaluate
+    deps: [build/plan/evaluate.json, build/corpora, build/predictions, build/ensembles, build/models, build/students]
     outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves]
     metrics: [reports/metrics.json]
-
   stress:
-    cmd: python ${src}/lab/stages stress
-    params: [stress]
-    deps:
-      - build/ensembles
-      - build/evaluation
-      - build/models
-      - build/students
-      - reports/results.csv
-      - ${src}/lab/ensembles.py
-      - ${src}/lab/results.py
-      - ${src}/lab/stages/stress.py
-      - ${src}/lab/stress.py
+    cmd: singdet stage stress
+    deps: [build/plan/stress.json, build/corpora, build/evaluation, reports/results.csv]
     outs: [reports/stress.csv]
-
   export:
     foreach: ${export.models}
     do:
-      cmd: python ${src}/lab/stages export ${item}
-      deps:
-        - build/ensembles
-        - build/evaluation
-        - build/models
-        - build/students
-        - reports/results.csv
-        - ${src}/audio.py
-        - ${src}/damage.py
-        - ${src}/detection/bundle.py
-        - ${src}/detection/detector.py
-        - ${src}/lab/evaluation.py
-        - ${src}/lab/onnx_export.py
-        - ${src}/lab/results.py
-        - ${src}/lab/stages/export.py
+      cmd: singdet stage export ${item}
+      deps: [build/plan/export.json, build/evaluation, reports/results.csv]
       outs: ["build/bundles/${item}"]
-
   report:
-    cmd: python ${src}/lab/stages report
-    deps:
-      - params.yaml  # whole, so that a misspelt section is noticed
-      - build/ensembles
-      - build/evaluation
-      - build/models
-      - build/students
-      - reports/results.csv
-      - reports/stress.csv
-      - build/separator
-      - ${src}/features/_spectrum.py
-      - ${src}/features/logmel.py
-      - ${src}/lab/comparison.py
-      - ${src}/lab/evaluation.py
-      - ${src}/lab/report
-      - ${src}/lab/results.py
-      - ${src}/lab/stages/report.py
-      - ${src}/text.py
+    cmd: singdet stage report
+    deps: [build/plan/report.json, build/evaluation, build/searches, reports/results.csv, reports/stress.csv]
     outs: [reports/index.html]
-
   track:
-    cmd: python ${src}/lab/stages track
-    params: [tune, export]
-    deps:
-      - build/ensembles
-      - build/models
-      - build/students
-      - reports/results.csv
-      - ${src}/detection/bundle.py
-      - ${src}/lab/results.py
-      - ${src}/lab/stages/track.py
-      - ${src}/lab/tracked.py
-      - ${src}/lab/tracking.py
-    outs:
-      - .singdet/tracked: {cache: false}
+    cmd: singdet stage track
+    deps: [build/plan/track.json, build/evaluation, build/searches, build/bundles, reports/results.csv]
+    outs: [{.singdet/tracked: {cache: false}}]
 
 plots:
-  - reports/curves:
-      x: epoch
-      y: [train_accuracy, valid_accuracy, test_accuracy]
-      y_label: accuracy
+  - reports/curves: {x: epoch, y: [train_accuracy, valid_accuracy, test_accuracy], y_label: accuracy}

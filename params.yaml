@@ -82,3 +82,6 @@ compute:  # where work runs; changes no stage's inputs
   jobs: null  # trials at once; by default one for each core, or one over all GPUs
   scheduler: null  # a Dask scheduler's address, or set DASK_SCHEDULER_ADDRESS
   optuna_storage: null  # a database URL, or set OPTUNA_STORAGE; by default optuna.db
+
+# Any section but `data` can be deleted. DVC has no default for a list, so this line stands in for those it reads.
+<<: {holdout: {models: []}, cross: {models: [], corpora: []}, export: {models: []}}

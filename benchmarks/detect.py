@@ -23,7 +23,8 @@ from singdet import audio
 from singdet.detection.bundle import SHIPPED
 from singdet.features import restore
 from singdet.files import walk
-from singdet.lab import presets, serving
+from singdet.lab.project import presets
+from singdet.lab.export import serving
 
 BIN = Path(sys.executable).parent
 SINGDET = [BIN / "singdet", "detect"]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from singdet.lab import presets, project
+from singdet.lab.project import presets
+from singdet.lab import project
 
 STAGE = [sys.executable, "src/singdet/lab/stages"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from singdet.lab import results
+from singdet.lab.evaluation import results
 from singdet.lab.report import published, tables
 
 RESULTS = Path(__file__).with_name("results")

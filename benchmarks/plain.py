@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from singdet.lab import config, layout
-from singdet.lab.corpus import Corpus
+from singdet.lab.project import config
+from singdet.lab import layout
+from singdet.lab.corpora.corpus import Corpus
 
 
 def features(root: str) -> None:

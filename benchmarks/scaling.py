@@ -10,8 +10,9 @@ from unittest import mock
 from distributed import LocalCluster
 from measure import STAGE, seconds, seconds_and_megabytes, start_project, timed
 
-from singdet.lab import layout, presets, project
-from singdet.lab.records import Run, Trial
+from singdet.lab import layout, project
+from singdet.lab.project import presets
+from singdet.lab.training.records import Run, Trial
 
 ARITHMETIC = "import numpy as np; a = np.ones((512, 512), 'f'); [(a @ a).sum() for _ in range(1500)]"
 

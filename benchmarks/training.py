@@ -9,10 +9,11 @@ from statistics import mean
 
 from measure import STAGE, seconds, start_project
 
-from singdet.lab import evaluation, layout, presets
-from singdet.lab.corpus import Corpus
-from singdet.lab.predictions import Predictions
-from singdet.lab.records import Trial, trials_in
+from singdet.lab import evaluation, layout
+from singdet.lab.project import presets
+from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.training.records import Trial, trials_in
 
 PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
 NETWORKS = ("mcnn", "scnn", "ecnn", "sample_cnn", "slstm", "clstm", "capsnet")

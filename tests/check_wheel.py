@@ -11,7 +11,7 @@ from shutil import which
 from tempfile import TemporaryDirectory
 
 from helpers import ROOT, noise, write_audio
-from singdet.lab import presets
+from singdet.lab.project import presets
 
 SHORT = {"train.trials": 1, "train.epochs": 1, "tune.models": {}, "holdout.models": [], "fusion": {}}
 SHORT |= {"ensembles": {}, "stress.models": ["fast"], "stress.minutes": 0.5}

@@ -14,7 +14,8 @@ import pytest
 import soundfile
 from ruamel.yaml import YAML
 
-from singdet.lab import presets, project
+from singdet.lab.project import presets
+from singdet.lab import project
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

@@ -5,7 +5,8 @@ import pytest
 from helpers import ROOT, singdet, write
 from singdet import plugins
 from singdet.errors import SettingsError, without_credentials
-from singdet.lab import config, methods, presets
+from singdet.lab.project import config, presets
+from singdet.lab import methods
 
 REFUSED = [
     ({"train.epoch": 3}, "train.epoch: no such setting"),

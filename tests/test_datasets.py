@@ -13,8 +13,9 @@ import soundfile
 from helpers import noise, singdet, write, write_audio
 from singdet import plugins
 from singdet.errors import LabelError, SingdetError
-from singdet.lab import datasets, splits
-from singdet.lab.corpus import cut_clips
+from singdet.lab import datasets
+from singdet.lab.corpora import splits
+from singdet.lab.corpora.corpus import cut_clips
 from singdet.lab.datasets import Track
 from singdet.lab.settings import Splits
 

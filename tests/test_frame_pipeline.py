@@ -21,11 +21,12 @@ from helpers import (
     write_audio,
 )
 from singdet import detect
-from singdet.lab import config, presets, results
-from singdet.lab.corpus import Corpus
+from singdet.lab.project import config, presets
+from singdet.lab.evaluation import results
+from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.datasets.demo import _song
-from singdet.lab.predictions import Predictions
-from singdet.lab.separator import sdr_db
+from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.training.separator import sdr_db
 from singdet.lab.settings import Teacher
 from singdet.lab.training.sources import Targets
 

@@ -5,7 +5,8 @@ from ruamel.yaml import YAML
 
 from helpers import ROOT, noise
 from singdet import features, plugins
-from singdet.lab import config, methods, presets
+from singdet.lab.project import config, presets
+from singdet.lab import methods
 from singdet.lab.evaluation import calibration_error
 from singdet.lab.methods import capsnet
 from singdet.lab.settings import Train

@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from scipy.special import expit, logit
 
-from singdet.lab import methods, presets
+from singdet.lab import methods
+from singdet.lab.project import presets
 from singdet.lab.parts import smoothers
 from singdet.lab.parts.adaptation import Adaptation
 from singdet.lab.parts.classifiers import Classifier

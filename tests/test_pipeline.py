@@ -31,8 +31,10 @@ from helpers import (
     write_audio,
 )
 from singdet import detect, labels
-from singdet.lab import datasets, presets, results
-from singdet.lab.predictions import Predictions
+from singdet.lab import datasets
+from singdet.lab.project import presets
+from singdet.lab.evaluation import results
+from singdet.lab.evaluation.predictions import Predictions
 
 NAME = "<img src=x onerror=document.title=1> & $x$"
 PARAMS = TINY | {

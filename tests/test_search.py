@@ -12,8 +12,10 @@ import pytest
 
 from helpers import all_runs, copy_project, mlflow_client, singdet, stage, stage_command, start, wait_for
 from singdet.errors import SingdetError
-from singdet.lab import config, jobs, layout, presets, search
-from singdet.lab.records import Trial
+from singdet.lab.project import config, presets
+from singdet.lab import jobs, layout
+from singdet.lab.runs import search
+from singdet.lab.training.records import Trial
 
 
 def studies(folder):

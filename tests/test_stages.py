@@ -24,7 +24,7 @@ BY_NAME = {
     "preprocess": READERS,
     "corpus": READERS,
     "fusion": ["singdet.lab.methods.fusion"],
-    "separator": ["singdet.lab.separator"],
+    "separator": ["singdet.lab.training.separator"],
     "students": ["singdet.lab.lessons"],
     "export": ["singdet.lab.onnx_export"],
 }

@@ -7,9 +7,10 @@ from pathlib import Path
 from helpers import write
 from singdet.detection.bundle import SHIPPED, Bundle
 from singdet.detection.sliding import Window
-from singdet.lab import config, results
-from singdet.lab.recipe import Recipe
-from singdet.lab.records import Run
+from singdet.lab.project import config
+from singdet.lab.evaluation import results
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.records import Run
 
 OLD = Path(__file__).with_name("version_0_1")
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from singdet.detection.sliding import CLIP_WINDOW, Window, slide
 from singdet.detection.smoothing import Decision
-from singdet.lab.corpus import cut_clips
+from singdet.lab.corpora.corpus import cut_clips
 from singdet.metrics import Counts
 from singdet.timeline import Segments, Series, frame_times
 

@@ -23,8 +23,9 @@ from helpers import (
     write,
     write_audio,
 )
-from singdet.lab import config, presets, results
-from singdet.lab.corpus import Corpus
+from singdet.lab.project import config, presets
+from singdet.lab.evaluation import results
+from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.settings import Augment
 from singdet.lab.training.augment import Augmenter
 from singdet.lab.training.examples import Examples

@@ -1,6 +1,7 @@
 """The commands that need the `lab` extra."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Exit, Option, Typer
 
 from singdet.cli.messages import require_lab, say
-from singdet.errors import SettingsError
+from singdet.errors import SettingsError, SingdetError
 from singdet.text import printable
 
 app = Typer()
@@ -19,20 +20,35 @@ Count = Annotated[int | None, Option(min=1, metavar="N")]
 
 
 @app.command()
-def init(folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)]) -> None:
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)],
+    models: Annotated[
+        str, Option(help="Only these methods, such as scnn,capsnet, and what they need.", metavar="NAMES")
+    ] = "",
+) -> None:
     """Make a new lab project."""
     require_lab("init")
-    from singdet.lab import project
+    from singdet.lab.project import creation
 
-    project.create(folder)
+    creation.create(folder, models.replace(",", " ").split())
     say(f"made {folder}; run `dvc repro` there")
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring the project in this folder up to the installed singdet, and say what will be trained again."""
+    require_lab("upgrade")
+    from singdet.lab.upgrading import upgrade_project
+
+    for line in upgrade_project():
+        say(line)
 
 
 @app.command()
 def preset(name: Literal["demo", "cpu", "paper", "survey"]) -> None:
     """Set the training budget and protocol in params.yaml."""
     require_lab("preset")
-    from singdet.lab import presets
+    from singdet.lab.project import presets
 
     presets.apply(name)
     say(f"params.yaml now has the {name} preset")
@@ -42,10 +58,20 @@ def preset(name: Literal["demo", "cpu", "paper", "survey"]) -> None:
 def add(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
     """Add ready-made methods to params.yaml, such as lehner2014, accurate or vote_resolutions."""
     require_lab("add")
-    from singdet.lab import presets
+    from singdet.lab.project import edits
 
-    presets.add(names)
+    edits.add(names)
     say(f"params.yaml now has {', '.join(names)}")
+
+
+@app.command()
+def remove(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
+    """Remove methods from params.yaml, with all that is built on them."""
+    require_lab("remove")
+    from singdet.lab.project import creation, edits
+
+    removed = edits.remove(names, spared=creation.default_features())
+    say(f"params.yaml no longer has {', '.join(removed)}")
 
 
 @app.command()
@@ -57,31 +83,34 @@ def methods() -> None:
 
     for name in plugins.names(methods.__name__):
         method = methods.find(name)
-        print(f"{name:17}{method.paper:27}{method.model_fields['features'].default}")
+        source = "plug-in" if name in plugins.own_names(methods.__name__) else method.paper
+        features = method.model_fields["features"]
+        print(f"{name:16} {source:26} {'' if features.is_required() else features.default}")
 
 
 @app.command()
 def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
     """Search a model's settings until its study has N trials, and print the best."""
     require_lab("tune")
-    from singdet.lab import config
+    from singdet.lab.project import reading, version
 
-    settings = config.load()
-    if method not in settings.models:
+    version.require_installed()
+    settings = reading.load()
+    if method not in settings.trainable:
         raise SettingsError(
-            f"{method!r} is not among models in params.yaml ({', '.join(settings.models)}); "
+            f"{method!r} is not among models in params.yaml ({', '.join(settings.trainable)}); "
             "`singdet add` adds ready-made ones"
         )
     settings.space(method)
-    # dvc.yaml's commands call `python`, which has to be this one.
+    # dvc.yaml's commands call `singdet`, which has to be this one.
     environment = os.environ | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     }
-    prepare = ["-m", "dvc", "repro", "features", *(f"corpus@{name}" for name in settings.corpora)]
+    prepare = ["-m", "dvc", "repro", "separator"]  # and so every corpus
     if subprocess.run([sys.executable, *prepare], env=environment, stdout=sys.stderr, check=False).returncode:
         raise Exit(1)
     search = [
-        "src/singdet/lab/stages",
+        *("-P", "-m", "singdet", "stage"),
         "tune",
         method,
         str(trials or settings.tune.trials or 20),
@@ -94,9 +123,10 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
 def ui(context: Context) -> None:
     """Open MLflow's UI, light and without telemetry. Options such as --port are passed on."""
     require_lab("ui")
-    from singdet.lab import config, tracking
+    from singdet.lab.project import reading
+    from singdet.lab import tracking
 
-    config.load()
+    reading.load()
     if tracking.address().startswith("http"):
         raise SettingsError("MLFLOW_TRACKING_URI names a server, which has its own UI; open that address")
     with tracking.explained():
@@ -104,6 +134,26 @@ def ui(context: Context) -> None:
     # In the environment, because a command line is visible to other users.
     light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": tracking.address()}
     _become(["-m", "mlflow", "ui", "--workers", "1", *context.args], os.environ | light)
+
+
+@app.command(hidden=True)
+def stage(name: str, arguments: Annotated[list[str] | None, Argument()] = None) -> None:
+    """Run one stage of the pipeline. This is what dvc.yaml calls."""
+    require_lab("the pipeline")
+    from singdet import fingerprints
+    from singdet.lab import layout
+
+    snapshot = Path("src").resolve()
+    if layout.is_source_checkout() and snapshot != fingerprints.PACKAGE.resolve().parent:
+        # `dvc exp run --temp` has copied a clone, and the copy's source is the experiment's.
+        _become(["-P", "-m", "singdet", *sys.argv[1:]], os.environ | {"PYTHONPATH": str(snapshot)})
+    from singdet.lab import stages
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        stages.run(name, arguments or [])
+    except KeyboardInterrupt:
+        raise SingdetError("stopped; run it again to carry on from the last finished epoch") from None
 
 
 @data.command()
@@ -114,7 +164,7 @@ def get(
 ) -> None:
     """Download, verify and unpack a public corpus."""
     require_lab("data get")
-    from singdet.lab import download
+    from singdet.lab.corpora import download
 
     root = root or Path("data", name)
     download.get(name, root, url)
@@ -128,12 +178,14 @@ def check(
 ) -> None:
     """Print a corpus's hours, balance and splits, and find what is missing or on both sides of a split."""
     require_lab("data check")
-    from singdet.lab import config, datasets, inspection, layout
+    from singdet.lab.project import reading
+    from singdet.lab import datasets, layout
+    from singdet.lab.corpora import inspection
     from singdet.lab.settings import Splits
 
     splits = Splits()
     if layout.PARAMS.exists():  # a project that uses this corpus decides how it is split
-        settings = config.load()
+        settings = reading.load()
         for entry in (settings.data, *settings.corpora.values()):
             splits = entry if entry.root.resolve() == root.resolve() else splits
     findings = inspection.inspect(datasets.find(name).read(root), splits)

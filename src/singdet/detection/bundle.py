@@ -1,11 +1,11 @@
 """A bundle: a folder with `model.onnx` and `bundle.json`, which is all that detection needs."""
 
-import hashlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from singdet import features
+from singdet import features, fingerprints, plugins
 from singdet.detection.sliding import Window
 from singdet.detection.smoothing import Decision
 from singdet.errors import SettingsError
@@ -13,6 +13,10 @@ from singdet.files import read_document, write_document
 
 SHIPPED = Path(__file__).with_name("models")
 NETWORK, MANIFEST = "model.onnx", "bundle.json"
+
+
+class MissingPlugin(SettingsError):
+    """A bundle's features are a project's own, and their code is absent or has changed."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,11 @@ class Bundle:
         folder = _folder_of(model)
         try:
             manifest = read_document(folder / MANIFEST)
-            if manifest["network_sha256"] != _sha256(folder / NETWORK):
+            if manifest["network_sha256"] != fingerprints.file_digest(folder / NETWORK):
                 raise ValueError(f"{NETWORK} is not the one that was exported")
             return cls(
                 folder,
-                {name: features.restore(description) for name, description in manifest["features"].items()},
+                _restored(manifest["features"], manifest.get("plugins", {}), folder),
                 Window(**manifest["window"]),
                 Decision(**manifest["decision"]),
                 manifest["provenance"],
@@ -42,6 +46,8 @@ class Bundle:
             raise SettingsError(
                 f"the features of {folder} need {error.name}; install singdet[lab]"
             ) from error
+        except MissingPlugin:
+            raise
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise SettingsError(
                 f"the bundle {folder} is damaged ({error}); export or copy it again"
@@ -49,14 +55,21 @@ class Bundle:
 
     def save(self) -> None:
         """Write the manifest beside the network, which must be there already."""
-        manifest = {
-            "network_sha256": _sha256(self.folder / NETWORK),
+        write_document(self.folder / MANIFEST, self._workings() | {"provenance": self.provenance})
+
+    @property
+    def behaviour(self) -> str:
+        """A hash of all that decides its answers, which its provenance does not."""
+        return fingerprints.digest(self._workings())
+
+    def _workings(self) -> dict[str, Any]:
+        return {
+            "network_sha256": fingerprints.file_digest(self.folder / NETWORK),
             "features": {name: extract.describe() for name, extract in self.features.items()},
+            **({"plugins": needed} if (needed := plugin_code(self.features)) else {}),
             "window": asdict(self.window),
             "decision": asdict(self.decision),
-            "provenance": self.provenance,
         }
-        write_document(self.folder / MANIFEST, manifest)
 
     @property
     def identity(self) -> str:
@@ -65,7 +78,39 @@ class Bundle:
 
 def identity_of(model: str | Path) -> str:
     """A hash of the manifest, which holds that of the network."""
-    return _sha256(_folder_of(model) / MANIFEST)[:16]
+    return fingerprints.file_digest(_folder_of(model) / MANIFEST)[:16]
+
+
+def plugin_code(extracts: dict[str, features.FeatureSet]) -> dict[str, str]:
+    """The fingerprint of each file in `plugins` that these feature sets run."""
+    own = [module for extract in extracts.values() for module in extract.modules()]
+    code = fingerprints.by_module(module for module in own if module.startswith(f"{plugins.PACKAGE}."))
+    return {
+        module.replace(".", "/") + ".py": code[module]
+        for module in sorted(code)
+        if module.startswith(f"{plugins.PACKAGE}.")
+    }
+
+
+def _restored(descriptions: dict[str, Any], needed: dict[str, str], folder: Path) -> dict[str, features.FeatureSet]:
+    """Other code than the network was trained with would give wrong answers without an error."""
+
+    def restore() -> dict[str, features.FeatureSet]:
+        return {name: features.restore(description) for name, description in descriptions.items()}
+
+    if not needed:
+        with suppress(plugins.UnknownName), plugins.using(None):
+            return restore()
+    remedy = f"run this in the bundle's project, or set {plugins.VARIABLE} to that project's `plugins` folder"
+    try:
+        extracts = restore()  # a bundle of singdet 0.2 can have a user's features, and does not list them
+    except plugins.UnknownName as error:
+        what = ", ".join(needed) or f"a plug-in ({error})"
+        raise MissingPlugin(f"the features of {folder} need {what}; {remedy}") from None
+    if needed and (found := plugin_code(extracts)) != needed:
+        differing = ", ".join(name for name in needed | found if needed.get(name) != found.get(name))
+        raise MissingPlugin(f"the features of {folder} need {differing} as it was at export; {remedy}")
+    return extracts
 
 
 def _folder_of(model: str | Path) -> Path:
@@ -76,7 +121,3 @@ def _folder_of(model: str | Path) -> Path:
             f"the model {str(model)!r} is neither {' nor '.join(shipped)} nor a folder with {MANIFEST}"
         )
     return folder
-
-
-def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

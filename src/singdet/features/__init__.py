@@ -29,7 +29,11 @@ class FeatureSet:
 
     def kinds(self) -> list[str]:
         """Its own kind, and those of its parts."""
-        return [type(self).__module__.rpartition(".")[2]]
+        return [module.rpartition(".")[2] for module in self.modules()]
+
+    def modules(self) -> list[str]:
+        """The module that defines it, and those of its parts."""
+        return [type(self).__module__]
 
     def describe(self) -> dict[str, Any]:
         return {"kind": self.kinds()[0], **asdict(self)}

@@ -93,5 +93,5 @@ class Stack(FeatureSet):
     def files(self) -> list[Path]:
         return [Path(self.separator, _separation.NETWORK)] if self.separator else []
 
-    def kinds(self) -> list[str]:
-        return [*super().kinds(), *(kind for extract, _ in self._parts for kind in extract.kinds())]
+    def modules(self) -> list[str]:
+        return [*super().modules(), *(module for extract, _ in self._parts for module in extract.modules())]

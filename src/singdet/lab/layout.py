@@ -1,27 +1,36 @@
 """Where a project keeps its files. Stages run in the project's folder."""
 
 import os
-import shutil
-from collections.abc import Collection
 from pathlib import Path
 
+from singdet.fingerprints import PACKAGE
+
 PARAMS = Path("params.yaml")
+VERSION = Path("singdet.json")
+PLUGINS = Path("plugins")
+SPLITS = Path("splits")
+PLAN = Path("build/plan")  # the settings and code of each stage
+KEYS = Path("build/keys")  # what each run learns from
+TEACHERS = Path("build/teachers")  # a file for each teacher, through which DVC orders the students
 CORPORA = Path("build/corpora")
 FEATURES = Path("build/features")
+SEPARATOR = Path("build/separator")
 MODELS = Path("build/models")
 STUDENTS = Path("build/students")
-SEPARATOR = Path("build/separator")
 SEARCHES = Path("build/searches")
+PREDICTIONS = Path("build/predictions")
 ENSEMBLES = Path("build/ensembles")
 EVALUATION = Path("build/evaluation")
 BUNDLES = Path("build/bundles")
 REPORTS = Path("reports")
+WORK = Path(".singdet/work")  # checkpoints lie outside the stages' outputs, which DVC deletes before each run
 TRACKED = Path(".singdet/tracked")
 MAIN = "main"  # the folder, in CORPORA, of the corpus that `data` names
 MODEL = "model.keras"
 CLASSIFIER = "classifier.skops"
 SEPARATION = "separator.json"
-LESSONS = "lessons.npz"
+TEACHING = "teacher_outputs.npz"
+CHANGES = "changes.diff"  # what a run's commit lacks of its settings and code
 BEST = "best.json"  # the settings that a search chose
 IMPORTANCE = "importance.json"
 STOP = "stop"  # a file of this name in its folder prunes a trial
@@ -32,27 +41,15 @@ def home() -> Path:
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
-def work() -> Path:
-    """Checkpoints. They lie outside the stages' outputs, which DVC deletes before each run."""
-    return Path(".singdet/work")
+def feature_cache() -> Path:
+    """Experiments share it."""
+    return home() / ".singdet/features"
 
 
-def planes() -> Path:
-    """The cache of songwise features, which experiments share."""
-    return home() / ".singdet/planes"
+def in_experiment() -> bool:
+    return "DVC_EXP_BASELINE_REV" in os.environ
 
 
-def trained(name: str) -> Path:
-    """The folder of a trained model or student."""
-    return MODELS / name if (MODELS / name).exists() else STUDENTS / name
-
-
-def prune(folder: Path, keep: Collection[str]) -> None:
-    """Remove the outputs of stages that no longer exist.
-
-    Other stages depend on the whole folder, so a leftover would give it a hash that no one who
-    pulls the project can reproduce.
-    """
-    for path in folder.glob("*/"):
-        if path.name not in keep:
-            shutil.rmtree(path)
+def is_source_checkout() -> bool:
+    """Whether the project is a clone of singdet itself, whose source git holds beside the settings."""
+    return PACKAGE.resolve().parents[1] in (home(), Path.cwd().resolve()) and PACKAGE.parent.name == "src"

@@ -1,69 +1,48 @@
-"""What made a result: hashes of settings, data and code, and the git commit."""
+"""The git commit behind a result, and what that commit lacks of the result's settings and code."""
 
-import ast
-import hashlib
-import json
+import os
+import re
 import subprocess
-from collections.abc import Iterable
-from importlib.metadata import version
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
-from singdet.features import FeatureSet
+from singdet.errors import without_credentials
+from singdet.files import write_text
+from singdet.lab import layout
 
-PACKAGE = Path(__file__).parents[1]
-# These show or schedule work, and cannot change a result.
-INERT = {
-    "singdet",
-    "singdet.errors",
-    "singdet.lab.jobs",
-    "singdet.progress",
-    "singdet.runtime",
-    "singdet.lab.tracking",
-}
+# dvc.lock and `splits` are not among them, because the pipeline itself writes those as it runs.
+INPUTS = (layout.PARAMS, layout.VERSION, layout.PLUGINS, Path("dvc.yaml"), Path("src"))
 
 
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+@dataclass(frozen=True)
+class Revision:
+    commit: str = ""  # empty outside git, and ends in `-dirty` if there are changes
+    changes: str = ""  # as a patch to the commit
+
+    def save_changes(self, folder: Path) -> None:
+        if self.changes:
+            write_text(folder / layout.CHANGES, self.changes)
 
 
-def sources(modules: Iterable[str]) -> set[Path]:
-    """The files of these modules and of all that they import from the package, apart from `INERT`."""
-    found: set[Path] = set()
-    waiting = list(modules)
-    while waiting:
-        module = waiting.pop()
-        base = PACKAGE.joinpath(*module.split(".")[1:])
-        path = base / "__init__.py" if base.is_dir() else base.with_suffix(".py")
-        if module.partition(".")[0] != "singdet" or module in INERT or path in found or not path.exists():
-            continue
-        found.add(path)
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module:
-                waiting += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    # Such as `lab/__init__.py`, which holds only a docstring.
-    return {path for path in found if len(ast.parse(path.read_bytes()).body) > 1}
+def revision() -> Revision:
+    """Of the current folder. New files count as changes, unless git ignores them."""
+    with TemporaryDirectory() as folder:
 
+        def git(*arguments: object) -> str:
+            own_index = os.environ | {"GIT_INDEX_FILE": str(Path(folder, "index"))}
+            command = ["git", *map(str, arguments)]
+            output = subprocess.run(command, env=own_index, capture_output=True, check=True).stdout
+            return output.decode(errors="replace")
 
-def code_hash(modules: Iterable[str], libraries: Iterable[str] = ()) -> str:
-    texts = sorted(path.read_text(encoding="utf-8") for path in sources(modules))
-    return digest(texts, [version(library) for library in libraries])
-
-
-def features_hash(extract: FeatureSet) -> str:
-    """Of a feature set's settings, its code, and any files that it reads."""
-    code = code_hash(f"singdet.features.{kind}" for kind in extract.kinds())
-    return digest(
-        extract.describe(), code, [hashlib.sha256(p.read_bytes()).hexdigest() for p in extract.files()]
-    )
-
-
-def commit() -> str:
-    """The checked-out commit; empty outside git."""
-    try:
-        head = subprocess.run(
-            ["git", "rev-parse", "--short=12", "HEAD"], capture_output=True, text=True, check=True
-        )
-    except (OSError, subprocess.CalledProcessError):
-        return ""
-    return head.stdout.strip()
+        try:
+            commit = git("rev-parse", "--short=12", "HEAD").strip()
+            git("read-tree", "HEAD")
+            if new := git("ls-files", "-z", "--others", "--exclude-standard", *INPUTS).split("\0")[:-1]:
+                git("--literal-pathspecs", "add", "--intent-to-add", "--", *new)
+            changes = git("diff", "--no-color", "--no-ext-diff", "HEAD", "--", *INPUTS)
+        except (OSError, subprocess.CalledProcessError):
+            return Revision()
+    for address in re.findall(r"\w+://[^\s'\"]+", changes):  # those under `compute` can hold passwords
+        changes = changes.replace(address, without_credentials(address, address))
+    return Revision(f"{commit}-dirty" if changes else commit, changes)

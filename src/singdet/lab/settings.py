@@ -1,4 +1,4 @@
-"""The typed settings that decide what a trial learns. `config` reads them from params.yaml."""
+"""The types of settings, and the settings that decide what a trial learns. Plug-ins import these."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -61,7 +61,8 @@ class Augment(Settings):
     gain_db: Amount = 6.0
     mix: Share = 0.5  # how often an excerpt without vocals is added
     remix: Share = 0.8  # how often a vocal stem is put over another song's accompaniment
-    noise: Share = 0.1
+    noise: Share = 0.1  # how often noise is added
+    bare: Share = 0.02  # how often an example is swapped for noise, a tone or silence, which songs do not teach
     dropout: Rate = 0.0  # the share of the network's input cells that are set to their mean
     copies: Positive = 1.0  # songwise features are computed once, so this much altered audio is added
 

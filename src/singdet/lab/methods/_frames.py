@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from singdet import features as feature_sets
 from singdet.detection.sliding import Window
-from singdet.lab.methods import Method, Network, Tensor
+from singdet.lab.methods._base import Method, Network, Tensor
 from singdet.lab.methods._layers import classify, dropout
 from singdet.lab.settings import Count, Name, Rate, Train, Whole
 from singdet.timeline import SAMPLE_RATE

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from singdet.lab.methods import Tensor
+from singdet.lab.methods._base import Tensor
 from singdet.lab.settings import Train
 
 Pair = tuple[int, int]  # time, frequency

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import dropout
+from singdet.lab.methods import dropout
 from singdet.lab.settings import Count, Name, Rate, Share, Train, Whole
 
 

@@ -5,8 +5,8 @@ paper's blocks of 720 ms are the ready-made entry `chen2019_720ms`.
 """
 
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import SongwiseNetwork
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import SongwiseNetwork
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import model_validator
 
-from singdet.lab.methods._frames import Songwise
+from singdet.lab.methods import Songwise
 from singdet.lab.parts.adaptation import Adaptation
 from singdet.lab.parts.classifiers import Classifier, Forest
 from singdet.lab.settings import Name, Whole

@@ -4,8 +4,8 @@ Reconstructed: the training. Departure: it reads the mean and spread of every 80
 """
 
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import SongwiseNetwork
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import SongwiseNetwork
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Train
 
 

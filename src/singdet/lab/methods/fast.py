@@ -9,8 +9,8 @@ from typing import Any
 
 from singdet.detection.sliding import Window
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import FrameNetwork, gated
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import FrameNetwork, gated
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Amount, Count, Name, Positive, Train
 
 FRAME_SAMPLES = 320

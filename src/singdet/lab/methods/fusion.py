@@ -5,11 +5,12 @@ branches start as the trained members, and the joint layer starts at zero and is
 of their log scores, so that training begins from an ensemble that already works.
 """
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from singdet.lab import methods
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Name, Positive, Train
 
 
@@ -26,11 +27,9 @@ class Fusion(Network):
     def feature_names(self) -> list[str]:
         return sorted({member["features"] for member in self.members.values()})
 
-    def connect(self, planes: dict[str, Tensor], train: Train, trial: int) -> Tensor:
+    def connect(self, planes: dict[str, Tensor], train: Train, trained: Callable[[str], Any]) -> Tensor:
         import keras
         from keras import layers, ops
-
-        from singdet.lab.training.model import load
 
         embeddings, log_scores = [], []
         for name, settings in self.members.items():
@@ -39,7 +38,7 @@ class Fusion(Network):
             plane = keras.Input(planes[member.features].shape[1:])
             branch = keras.Model(plane, member.build(plane, train))
             if self.start == "members":
-                branch.set_weights(load(name, trial).get_weights())
+                branch.set_weights(trained(name).get_weights())
             outputs = [branch.get_layer("embedding").output, branch.output]
             if self.start == "scratch":
                 embeddings.append(keras.Model(plane, outputs[0], name=name)(planes[member.features]))

@@ -5,7 +5,7 @@ a second (Hu et al.'s squeeze and excitation), and the training.
 """
 
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import CentreFrameCnn
+from singdet.lab.methods import CentreFrameCnn
 
 
 class Gui2021(CentreFrameCnn):

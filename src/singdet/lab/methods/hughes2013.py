@@ -4,8 +4,8 @@ Reconstructed: one layer, its size, and the low rank of its quadratic terms.
 """
 
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import SongwiseNetwork
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import SongwiseNetwork
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Train
 
 
@@ -20,7 +20,7 @@ class Hughes2013(SongwiseNetwork):
     def build(self, plane: Tensor, train: Train) -> Tensor:
         from keras import layers
 
-        from singdet.lab.training.cells import QuadraticCell
+        from singdet.lab.methods._cells import QuadraticCell
 
         recurrent = layers.RNN(QuadraticCell(self.units, self.rank), return_sequences=True)
         return classify(recurrent(dropout(plane, self.dropout)))

@@ -4,7 +4,7 @@ Reconstructed: the kernel, stride and pool sizes, which the paper's text does no
 """
 
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import paper_cnn
+from singdet.lab.methods import paper_cnn
 from singdet.lab.settings import Count, Name, Train
 
 

@@ -5,7 +5,7 @@ Reconstructed: where dropout falls.
 """
 
 from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Count, Name, Train
 
 

@@ -7,8 +7,8 @@ baselines. Reconstructed: the separator, the features, all sizes and the trainin
 from typing import Literal
 
 from singdet.lab.methods import Tensor
-from singdet.lab.methods._frames import SongwiseNetwork
-from singdet.lab.methods._layers import classify, dropout
+from singdet.lab.methods import SongwiseNetwork
+from singdet.lab.methods import classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

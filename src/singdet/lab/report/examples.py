@@ -9,9 +9,8 @@ from matplotlib.image import imsave
 
 from singdet.detection.smoothing import Decision
 from singdet.features.logmel import LogMel
-from singdet.lab.corpus import Corpus, Song
-from singdet.lab.evaluation import series_of
-from singdet.lab.predictions import Predictions
+from singdet.lab.corpora.corpus import Corpus, Song
+from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.report.figures import data_url
 from singdet.timeline import SAMPLE_RATE, Segments
 
@@ -42,7 +41,7 @@ def timeline(song: Song, methods: dict[str, tuple[Predictions, Decision]]) -> li
     truth = song.vocals
     lanes = [Lane("truth", _path(truth))]
     for name, (predictions, decision) in methods.items():
-        found = decision.segments(series_of(song, predictions), truth.duration_s)
+        found = decision.segments(predictions.along(song), truth.duration_s)
         lanes.append(Lane(name, _path(found), _path(_without(truth, found)), _path(_without(found, truth))))
     return lanes
 

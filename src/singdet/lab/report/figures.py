@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from singdet.lab.records import Trial
+from singdet.lab.training.records import Trial
 from singdet.timeline import Array
 
 BLUE, ORANGE, GREY = "#2b6cb0", "#e8833a", "#9aa3ad"
@@ -27,7 +28,7 @@ def data_url(content: bytes, kind: str) -> str:
 
 
 def _panels(count: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Any]]:
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(10, height * rows), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for spare in panels[count:]:

@@ -7,11 +7,14 @@ import jinja2
 import pandas as pd
 
 from singdet.files import read_document
-from singdet.lab import layout, results
-from singdet.lab.config import Config
-from singdet.lab.corpus import Corpus
-from singdet.lab.predictions import Predictions
-from singdet.lab.records import Run, Trial, best_of, trials_in
+from singdet.lab import layout
+from singdet.lab.evaluation import results
+from singdet.lab.evaluation.rows import current_history
+from singdet.lab.project.config import Config
+from singdet.lab.project.planned import PlannedRun
+from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.training.records import Run, Trial, best_of, trials_in
 from singdet.lab.report import examples, figures, published, tables
 from singdet.text import printable
 
@@ -22,11 +25,10 @@ def render(config: Config) -> str:
     corpora = [Corpus(layout.CORPORA / name) for name in config.corpus_folders()]
     main, table = corpora[0], results.read()
     summary = results.summarise(table)
-    native = [name for name in config.result_folders() if name not in config.cross_names()]
+    native = [run.name for run in config.scored_runs() if run.group != "cross"]
     own = summary[(summary["test_data"] == main.name) & summary["run"].isin(native)]
     source = "" if main.synthetic else config.data.reader or main.name
     stress = pd.read_csv(layout.REPORTS / "stress.csv")
-    separation = layout.SEPARATOR / layout.SEPARATION
     context = {
         "main": main,
         "corpora": corpora,
@@ -34,9 +36,9 @@ def render(config: Config) -> str:
         "train": config.train,
         "commits": sorted(table["commit"].dropna().unique()),
         "diverged": [
-            f"{name} trial {trial.number}: {trial.reason}"
-            for name, folder in config.result_folders().items()
-            for trial in trials_in(folder)[: config.train.trials]
+            f"{run.name} trial {trial.number}: {trial.reason}"
+            for run in config.scored_runs()
+            for trial in trials_in(run.folder)[: config.train.trials]
             if trial.status != "ok"
         ],
         "matrices": {task: tables.matrix(rows) for task, rows in summary.groupby("task") if len(corpora) > 1},
@@ -45,7 +47,7 @@ def render(config: Config) -> str:
         },
         "stress": None if stress.empty else figures.stress(stress),
         "survey": tables.survey(own[own["task"] == "frame"], with_published=source == "jamendo"),
-        "separator": read_document(separation) if separation.exists() else {},
+        "separator": read_document(results.SEPARATION),
         "rwc": pd.DataFrame(published.RWC.items(), columns=["Method", "Published"])
         if source == "rwc_popular"
         else None,
@@ -67,7 +69,7 @@ def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> di
     theirs = published.CLIP.get(source, {})
     joint = clips["run"].isin([*config.ensembles, *config.fusion])
     truth = main.truth(main.clips_of(main.songs_in("test")))
-    trials = {name: trials_in(layout.trained(name))[: config.train.trials] for name in config.scored_names()}
+    trials = {run.name: _trials(run, main) for run in _trained_on_main(config)}
     first = {name: ok[0] for name, found in trials.items() if (ok := [t for t in found if _has_curve(t)])}
     return {
         "has_published": bool(theirs),
@@ -80,6 +82,16 @@ def _paper(config: Config, main: Corpus, clips: pd.DataFrame, source: str) -> di
             for name in config.fusion
         },
     }
+
+
+def _trained_on_main(config: Config) -> list[PlannedRun]:
+    return [run for run in config.scored_runs() if run.is_trained and run.group != "cross"]
+
+
+def _trials(planned: PlannedRun, main: Corpus) -> list[Trial]:
+    run = Run.load(planned.folder)
+    trials = trials_in(planned.folder)[: run.trials]
+    return [trial.model_copy(update={"history": current_history(run, trial, main)}) for trial in trials]
 
 
 def _has_curve(trial: Trial) -> bool:
@@ -98,24 +110,24 @@ def _comparison(config: Config, main: Corpus, own: pd.DataFrame, table: pd.DataF
     for name in ranked[ranked["task"] == "frame"]["run"]:
         trial = results.best_trial(table, name)
         shown[name] = (
-            Predictions.load(config.result_folders()[name] / str(trial)),
+            Predictions.load(config.runs[name].predictions / str(trial)),
             results.decision_of(name, trial),
         )
     rows = main.clips_of(main.songs_in("test"))
-    networks = [name for name in config.scored_names() if name in shown]
+    networks = [run.name for run in _trained_on_main(config) if run.name in shown]
     clips = ranked[ranked["task"] == "clip"].set_index("run")
     # A hard vote has too few levels of confidence to rank its mistakes by.
-    judge = next(name for name in clips.index if name in networks)
-    tested = main.songs_in("test")
+    judge = next((name for name in clips.index if name in networks), clips.index[0])
+    tested, trained = main.songs_in("test"), [name for name in clips.index if not config.runs[name].is_baseline]
     return {
         "leaderboards": {
             t: tables.leaderboard(own[own["task"] == t], songs[songs["task"] == t], run)
             for t, run in leaders.items()
         },
-        "cost": figures.cost(
-            pd.Series({name: _seconds(config, name) for name in clips.index}), clips["accuracy"]
+        "cost": trained and figures.cost(
+            pd.Series({name: _seconds(config, name) for name in trained}), clips["accuracy"][trained]
         ),
-        "shared_errors": figures.shared_errors(
+        "shared_errors": len(networks) > 1 and figures.shared_errors(
             {n: (shown[n][0].clips[layout.MAIN][rows] > 0.5) != main.truth(rows) for n in networks}
         ),
         "timelines": [(song, examples.timeline(song, shown)) for song in tested[:MOST_TIMELINES]],
@@ -126,13 +138,11 @@ def _comparison(config: Config, main: Corpus, own: pd.DataFrame, table: pd.DataF
 
 
 def _seconds(config: Config, name: str) -> float:
-    if name in config.ensembles:
-        return sum(_seconds(config, member) for member in config.ensembles[name].member_runs())
-    own = float(
-        pd.Series([trial.seconds for trial in trials_in(layout.trained(name)) if trial.status == "ok"]).mean()
-    )
-    fused = config.fusion.get(name, {})
-    return own + sum(_seconds(config, m) for m in fused.get("members", []) if fused.get("start") != "scratch")
+    """With those of the members that it is made of, or starts from."""
+    run = config.runs[name]
+    own = pd.Series([trial.seconds for trial in trials_in(run.folder) if trial.status == "ok"]).mean()
+    members = run.members if getattr(run.entry, "start", None) != "scratch" else ()
+    return float(own) + sum(_seconds(config, member) for member in members)
 
 
 def _search(folder: Path) -> tuple[pd.DataFrame, str]:

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from singdet.lab import comparison
-from singdet.lab.corpus import Corpus
+from singdet.lab.evaluation import comparison
+from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.datasets import SPLITS
-from singdet.lab.records import Trial
+from singdet.lab.training.records import Trial
 from singdet.lab.report import published
 
 NONE = "\N{EN DASH}"
@@ -158,7 +158,7 @@ def matrix(summary: pd.DataFrame) -> pd.DataFrame:
     ).fillna(NONE)
 
 
-def search(trials: list[Trial], best: Trial, epochs: int) -> pd.DataFrame:
+def search(trials: list[Trial], best: Trial | None, epochs: int) -> pd.DataFrame:
     states = pd.Series([trial.status for trial in trials]).value_counts()
     saved = sum(epochs - len(trial.history) for trial in trials if trial.status == "pruned")
     first = trials[0].scores["valid_accuracy"] if trials[0].status == "ok" else float("nan")
@@ -168,11 +168,12 @@ def search(trials: list[Trial], best: Trial, epochs: int) -> pd.DataFrame:
         ),
         "Epochs that pruning saved": f"{saved} of {epochs * len(trials)}",
         "Valid accuracy, the paper's settings": percent(first),
-        f"Valid accuracy, best (trial {best.number})": percent(best.scores["valid_accuracy"]),
-        "Gain, in points": percent(best.scores["valid_accuracy"] - first),
-        "Best settings": ", ".join(
-            f"{k}: {f'{v:.3g}' if isinstance(v, float) else v}" for k, v in best.facts["settings"].items()
-        )
-        or "the paper's",
     }
+    if best:
+        settings = [f"{k}: {f'{v:.3g}' if isinstance(v, float) else v}" for k, v in best.facts["settings"].items()]
+        facts |= {
+            f"Valid accuracy, best (trial {best.number})": percent(best.scores["valid_accuracy"]),
+            "Gain, in points": percent(best.scores["valid_accuracy"] - first),
+            "Best settings": ", ".join(settings) or "the paper's",
+        }
     return pd.DataFrame({"Search": facts.keys(), "Result": facts.values()})

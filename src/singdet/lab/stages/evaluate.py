@@ -2,58 +2,59 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from singdet.detection.smoothing import Decision
-from singdet.files import write_document, write_text
-from singdet.lab import comparison, evaluation, layout, results
-from singdet.lab.config import Config
-from singdet.lab.corpus import Corpus
-from singdet.lab.predictions import Predictions
-from singdet.lab.records import Run, Trial, trials_in
+from singdet.files import read_document, write_document, write_text
+from singdet.lab import layout
+from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.evaluation import comparison, results, scores
+from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.evaluation.rows import Row, current_history, rows_of
+from singdet.lab.project.config import Config
+from singdet.lab.project.planned import PlannedRun
+from singdet.lab.project.sections import Baseline
+from singdet.lab.runs import baselines
+from singdet.lab.training import separator
+from singdet.lab.training.records import Run, Trial, trials_in
 
-Row = dict[str, Any]
+SONG_COLUMNS = ["run", "trial", "test_data", "task", "group", "n", "right"]
 
 
 def main(config: Config) -> None:
     corpora = {name: Corpus(layout.CORPORA / name) for name in config.corpus_folders()}
     rows: list[Row] = []
-    songs: list[Row] = []
     decisions = {}
-    for name, folder in config.result_folders().items():
-        run, trials = Run.load(folder), trials_in(folder)
-        chosen = _decisions(run, trials, folder, corpora[run.corpus])
-        decisions[name] = {number: asdict(decision) for number, decision in chosen.items()}
+    write_text(layout.REPORTS / "curves/.keep", "Each network's mean curves, for `dvc plots`.\n")
+    for planned in config.scored_runs():
+        run, trials, own = Run.load(planned.folder), trials_in(planned.folder), corpora[planned.corpus]
+        chosen = _decisions(planned, run, trials, own)
+        decisions[run.name] = {number: asdict(decision) for number, decision in chosen.items()}
         for trial in trials[: run.trials]:
-            predictions = Predictions.load(folder / str(trial.number)) if trial.status == "ok" else None
-            for corpus in corpora.values():
-                for task in ("clip", "frame"):
-                    row = _score(
-                        run, trial, corpora[run.corpus], corpus, task, predictions, chosen[trial.number]
-                    )
-                    if row:
-                        identity = {key: row[key] for key in ("run", "trial", "test_data", "task")}
-                        groups = row.pop("by_group", {}).items()
-                        songs += [identity | {"group": g, "n": c.n, "right": c.tp + c.tn} for g, c in groups]
-                        rows.append(row)
-        _write_curves(run, trials[: run.trials])
+            rows += rows_of(planned, run, trial, corpora, chosen[trial.number])
+        _write_curves(run, trials[: run.trials], own)
     write_document(results.DECISIONS, {"runs": decisions})
-    by_song = pd.DataFrame(songs, columns=["run", "trial", "test_data", "task", "group", "n", "right"])
+    groups = [(row, *group) for row in rows for group in row.pop("by_group", {}).items()]
+    by_song = pd.DataFrame(
+        [row | {"group": name, "n": counts.n, "right": counts.tp + counts.tn} for row, name, counts in groups],
+        columns=SONG_COLUMNS,
+    )
     by_song.to_parquet(results.SONGS)
     results.write(results.TABLE, pd.DataFrame(rows))
     pairs = comparison.all_pairs(by_song).assign(synthetic=corpora[layout.MAIN].synthetic)
     write_text(layout.REPORTS / "comparisons.csv", pairs.to_csv(index=False, float_format="%.4g"))
     _write_metrics(corpora[layout.MAIN])
+    _score_separator(corpora)
 
 
-def _decisions(run: Run, trials: list[Trial], folder: Path, corpus: Corpus) -> dict[int, Decision]:
+def _decisions(planned: PlannedRun, run: Run, trials: list[Trial], corpus: Corpus) -> dict[int, Decision]:
     """Each trial's own or, under the paper's protocol, that of the trial that left valid unseen."""
+    if isinstance(planned.entry, Baseline):
+        return {0: baselines.decision(planned.entry)}
     chosen = {
-        trial.number: evaluation.choose_decision(corpus, Predictions.load(folder / str(trial.number)))
+        trial.number: scores.choose_decision(corpus, Predictions.load(planned.predictions / str(trial.number)))
         for trial in (trials[-1:] if run.protocol == "paper" else trials)
         if trial.status == "ok"
     }
@@ -62,67 +63,12 @@ def _decisions(run: Run, trials: list[Trial], folder: Path, corpus: Corpus) -> d
     }
 
 
-def _score(
-    run: Run,
-    trial: Trial,
-    own: Corpus,
-    corpus: Corpus,
-    task: str,
-    predictions: Predictions | None,
-    decision: Decision,
-) -> Row:
-    tested = corpus.songs_in("test")
-    if not len(corpus.clips_of(tested) if task == "clip" else tested):
-        return {}
-    row: Row = {
-        "run": run.name,
-        "method": run.method,
-        "trial": trial.number,
-        "status": trial.status,
-        "test_data": corpus.name,
-        "task": task,
-        **run.model_dump(include={"train_data", "epochs", "commit", "protocol"}),
-        "synthetic": run.synthetic or corpus.synthetic,
-    }
-    if predictions is None:
-        return row
-
-    def score(corpus: Corpus, split: str) -> evaluation.Scored:
-        if task == "clip":
-            return evaluation.score_clips(corpus, split, predictions)
-        return evaluation.score_frames(corpus, split, predictions, decision)
-
-    scored = score(corpus, "test")
-    right, totals = np.array([(c.tp + c.tn, c.n) for c in scored.by_group.values()]).T
-    row |= scored.counts.scores() | vars(scored)
-    row["accuracy_low"], row["accuracy_high"] = comparison.interval(right, totals)
-    row |= (
-        {"threshold": decision.threshold, "median_s": decision.median_s}
-        if task == "frame"
-        else {"threshold": 0.5}
-    )
-    if run.protocol != "paper":
-        row["valid_accuracy"] = score(own, "valid").counts.accuracy
-    if trial.history:
-        row |= {"chosen_epoch": trial.chosen_epoch, "train_seconds": round(trial.seconds, 1)}
-        row["speed"] = trial.facts.get("speed")
-        if corpus is own and trial.scores["n"] == row["n"]:  # the curve is of this very task
-            row["best_test_accuracy"] = max(epoch["test_accuracy"] for epoch in trial.history)
-    return row
-
-
-def _write_curves(run: Run, trials: list[Trial]) -> None:
+def _write_curves(run: Run, trials: list[Trial], corpus: Corpus) -> None:
     """For `dvc plots`: the mean over the trials that converged."""
-    folder = layout.REPORTS / "curves"
-    folder.mkdir(parents=True, exist_ok=True)
-    rows = [
-        {"epoch": n, **row} for t in trials if t.status == "ok" for n, row in enumerate(t.history, start=1)
-    ]
-    if rows:
-        means = pd.DataFrame(rows).groupby("epoch").mean()
-        write_text(
-            folder / f"{run.name}{'-synthetic' * run.synthetic}.csv", means.to_csv(float_format="%.4f")
-        )
+    histories = [current_history(run, trial, corpus) for trial in trials if trial.status == "ok"]
+    if rows := [{"epoch": n, **row} for history in histories for n, row in enumerate(history, start=1)]:
+        path = layout.REPORTS / "curves" / f"{run.name}{'-synthetic' * run.synthetic}.csv"
+        write_text(path, pd.DataFrame(rows).groupby("epoch").mean().to_csv(float_format="%.4f"))
 
 
 def _write_metrics(corpus: Corpus) -> None:
@@ -133,3 +79,10 @@ def _write_metrics(corpus: Corpus) -> None:
         entry |= {row["task"]: round(row["accuracy"], 4)} if row["trials"] else {}
         entry |= {"diverged": row["diverged"]} if row["diverged"] else {}
     write_text(layout.REPORTS / "metrics.json", json.dumps(metrics, indent=1) + "\n")
+
+
+def _score_separator(corpora: dict[str, Corpus]) -> None:
+    if record := read_document(layout.SEPARATOR / layout.SEPARATION):
+        stems = corpora[record["stems"]]
+        record = {"corpus": stems.name, "epochs": record["epochs"], **separator.scores(layout.SEPARATOR, stems)}
+    write_document(results.SEPARATION, record)

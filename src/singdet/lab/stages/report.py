@@ -2,7 +2,7 @@
 
 from singdet.files import write_text
 from singdet.lab import layout
-from singdet.lab.config import Config
+from singdet.lab.project.config import Config
 from singdet.lab.report import page
 
 

@@ -8,11 +8,13 @@ import pandas as pd
 
 from singdet import progress
 from singdet.files import write_text
-from singdet.lab import ensembles, layout, results, stress
-from singdet.lab.config import Config
-from singdet.lab.corpus import Corpus
-from singdet.lab.jobs import Pool, gather
-from singdet.lab.predictions import Predictions
+from singdet.lab import layout
+from singdet.lab.runs import ensembles, launch
+from singdet.lab.evaluation import results, stress
+from singdet.lab.project.config import Config
+from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.jobs import gather
+from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.training.predict import load
 from singdet.metrics import Counts
 
@@ -21,22 +23,19 @@ COLUMNS = "method trial test value test_data n accuracy vocal_missed false_vocal
 
 def main(config: Config) -> None:
     table, corpora = results.read(), config.corpus_folders()
-    converged = set(table[table["status"] == "ok"]["run"])
+    converged = results.converged(table)
     trials = {name: results.best_trial(table, name) for name in config.stress.models if name in converged}
-    members = {
-        name: config.ensembles[name].member_runs() if name in config.ensembles else [name] for name in trials
-    }
+    members = {name: [run.name for run in config.networks_of(name)] for name in trials}
     needed = sorted({(member, trials[name]) for name in trials for member in members[name]})
-    layout.work().mkdir(parents=True, exist_ok=True)
-    pool = Pool(len(needed), limit=config.compute.jobs, scheduler=config.compute.scheduler, on_gpu=True)
+    layout.WORK.mkdir(parents=True, exist_ok=True)
+    pool = launch.pool(config, len(needed), on_gpu=True)
     with (
-        TemporaryDirectory(dir=layout.work()) as work,
+        TemporaryDirectory(dir=layout.WORK) as work,
         pool,
         progress.meter("stress", len(needed), "networks") as update,
     ):
-        job = {"corpora": corpora, "minutes": config.stress.minutes}
         futures = [
-            pool.submit(f"{__name__}:predict", **job, run=run, trial=n, folder=f"{work}/{run}-{n}")
+            pool.submit(predict, corpora, config.stress.minutes, config.runs[run].folder / str(n), Path(work, f"{run}-{n}"))
             for run, n in needed
         ]
         gather(futures, lambda: update(sum(future.done() for future in futures)))
@@ -46,7 +45,7 @@ def main(config: Config) -> None:
         predictions, *others = (outputs[member, trial] for member in members[name])
         if others:
             predictions = ensembles.combined(
-                [predictions, *others], ensembles.fit(config.ensembles[name], trial)
+                [predictions, *others], ensembles.rule(config, name, trial)
             )
         decision = results.decision_of(name, trial)
         counts: dict[tuple[str, float, str], Counts] = defaultdict(Counts)
@@ -60,13 +59,13 @@ def main(config: Config) -> None:
     )
 
 
-def predict(corpora: list[str], minutes: float, run: str, trial: int, folder: str) -> None:
+def predict(corpora: list[str], minutes: float, trial_folder: Path, folder: Path) -> None:
     """The job: one network's probabilities for every case."""
-    predictor = load(run, trial)
+    predictor = load(trial_folder)
     songs = {
         ("stress", n): predictor.along(case.samples()) for n, case in enumerate(_cases(corpora, minutes))
     }
-    Predictions(songs=songs).save(Path(folder))
+    Predictions(songs=songs).save(folder)
 
 
 def _cases(corpora: list[str], minutes: float) -> list[stress.Case]:

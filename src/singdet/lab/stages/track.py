@@ -1,38 +1,33 @@
-"""Fill MLflow in from the files: runs that it lacks, frame scores, and registered bundles.
+"""Fill MLflow in from the files: runs that it lacks, their scores in results.csv, and registered bundles.
 
-Its output is a stamp that neither git nor DVC carries, so it runs for whoever pulls the project.
+Its output is a stamp that neither git nor DVC carries, so it runs for whoever pulls the project, and after a
+checkout of other results.
 """
 
 import shutil
 
-from singdet.detection.bundle import MANIFEST, Bundle
+from singdet.detection.bundle import MANIFEST, identity_of
 from singdet.files import write_text
-from singdet.lab import layout, results, tracking
-from singdet.lab.config import Config
-from singdet.lab.records import Run
-
-FRAME_SCORES = ("accuracy", "precision", "recall", "f1", "vocal_missed", "false_vocal", "auc")
+from singdet.fingerprints import digest, file_digest
+from singdet.lab import layout, tracking
+from singdet.lab.evaluation import results
+from singdet.lab.project.config import Config
+from singdet.lab.tracking import registry
+from singdet.lab.training.records import Run
 
 
 def main(config: Config) -> None:
-    folders = [layout.MODELS / name for name in config.run_names()]
-    folders += [layout.STUDENTS / name for name in config.students]
-    folders += [layout.ENSEMBLES / name for name in config.ensembles]
+    folders, table = [run.folder for run in config.runs.values()], results.read()
     folders += [layout.SEARCHES / name for name in config.tune.models if config.tune.trials]
-    table = results.read().query("status == 'ok' and task == 'frame'")
+    bundles = [layout.BUNDLES / n for n in config.export.models if (layout.BUNDLES / n / MANIFEST).exists()]
     with tracking.explained():
         tracker = tracking.Tracker()
-        for folder in folders:
-            run = Run.load(folder)
-            own = table[(table["run"] == run.name) & (table["test_data"] == run.train_data.partition("+")[0])]
-            frames = own.set_index("trial")[list(FRAME_SCORES)].add_prefix("frame_").astype(float)
-            more = {int(trial): scores.dropna().to_dict() for trial, scores in frames.iterrows()}
-            tracker.publish(folder, more=None if run.kind == "search" else more)
-        for name in config.export.models:
-            bundle, folder = layout.BUNDLES / name, config.result_folders()[name]
-            # Otherwise its export stage has yet to run, and will register it.
-            if (bundle / MANIFEST).exists() and Bundle.load(bundle).provenance["key"] == Run.load(folder).key:
-                tracker.register(bundle, folder)
+        parents = {folder: tracker.publish(folder, table) for folder in folders}
+        for bundle in bundles:
+            registry.register(tracker.client, bundle, parents[config.runs[bundle.name].folder])
     for folder in folders:  # DVC holds these runs now, so their working copies can go
         shutil.rmtree(Run.load(folder).work_folder, ignore_errors=True)
-    write_text(layout.TRACKED, "MLflow holds every run of this pipeline.\n")
+    # An experiment in a copy can share runs with the workspace, whose scores must then be logged again.
+    (layout.home() / layout.TRACKED).unlink(missing_ok=True)
+    shown = digest(file_digest(results.TABLE), [identity_of(bundle) for bundle in bundles], layout.in_experiment())
+    write_text(layout.TRACKED, shown + "\n")

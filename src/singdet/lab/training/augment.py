@@ -3,12 +3,11 @@
 import numpy as np
 import scipy.fft
 
-from singdet.lab.corpus import Song
+from singdet.lab.corpora.corpus import Song
 from singdet.lab.settings import Augment
 from singdet.timeline import SAMPLE_RATE, Array, excerpt, rms
 
 FILTER_KNOTS_HZ = np.array([0, 120, 250, 500, 1000, 2000, 4000, 8000])
-BARE_SHARE = 0.02  # examples of nothing but noise, a tone or silence, which songs do not teach
 
 
 def looped(song: Song, start: int, length: int, *, voice: bool = False) -> Array:
@@ -40,7 +39,7 @@ class Augmenter:
     ) -> tuple[Array, Array]:
         """An altered excerpt, and where in the song each of its sample positions `outputs` comes from."""
         settings = self._settings
-        if rng.random() < BARE_SHARE * bool(settings.noise):
+        if rng.random() < settings.bare:
             return _bare(length, rng), np.full(len(outputs), np.nan)
         speed = (1 + settings.speed) ** rng.uniform(-1, 1)
         pitch, tempo = (

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from singdet.lab.corpora.draws import thinned
 from singdet.timeline import Array
 
 MOST_POINTS = 50_000
@@ -21,8 +22,8 @@ class Line:
         from scipy.special import logit
         from sklearn.linear_model import LogisticRegression
 
-        every = -(-len(truth) // MOST_POINTS)
-        truth, odds = truth[::every], logit(probabilities[::every].astype(float).clip(1e-6, 1 - 1e-6))
+        truth, probabilities = thinned(truth, MOST_POINTS), thinned(probabilities, MOST_POINTS)
+        odds = logit(probabilities.astype(float).clip(1e-6, 1 - 1e-6))
         if truth.all() or not truth.any():
             return cls()
         found = LogisticRegression().fit(odds[:, None], truth)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from singdet.files import FORMAT_VERSION, replacing
-from singdet.lab.records import Trial
+from singdet.lab.training.records import Trial
 from singdet.timeline import Array
 
 FILE = "checkpoint.npz"

@@ -15,13 +15,14 @@ from sklearn.preprocessing import StandardScaler
 from singdet.errors import SingdetError
 from singdet.files import replacing
 from singdet.lab import layout
-from singdet.lab.corpus import Corpus
+from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.corpora.draws import thinned
 from singdet.lab.methods.classical import Classical
-from singdet.lab.recipe import Recipe
-from singdet.lab.records import Trial
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.records import Trial
 from singdet.lab.training.inputs import Inputs, Planes
 from singdet.lab.training.passages import sequences
-from singdet.lab.training.predict import Answer, Predictor, scores_of
+from singdet.lab.training.predict import Answer, Predictor, require_both_answers
 from singdet.lab.training.sources import Targets
 from singdet.timeline import Array, Series
 
@@ -35,7 +36,7 @@ TRUSTED = [
 ]
 
 
-def fit(recipe: Recipe, trial: Trial, folder: Path, corpora: list[str]) -> None:
+def fit(recipe: Recipe, trial: Trial, folder: Path, members: dict[str, Path]) -> None:
     import skops.io
 
     method, corpus = recipe.network, Corpus(layout.CORPORA / recipe.corpus)
@@ -52,26 +53,27 @@ def fit(recipe: Recipe, trial: Trial, folder: Path, corpora: list[str]) -> None:
         raise SingdetError(f"{recipe.name}: its settings do not fit its training frames ({error})") from error
     seconds = time.perf_counter() - started
     predictor = Predictor(recipe, _answer(method, fitted, trial.seed))
-    counts = predictor.counts(corpus)
-    sample = labelled[:: -(-len(labelled) // 8)]
+    row, trial.scores = predictor.assess(corpus)
+    sample = thinned(labelled, 8)
     right = [(method.classifier.probabilities(fitted[1], frames) > 0.5) == vocal for frames, vocal in sample]
-    row = {f"{split}_accuracy": found.accuracy for split, found in counts.items()}
     trial.history = [row | {"train_accuracy": float(np.concatenate(right).mean()), "seconds": seconds}]
-    trial.chosen_epoch, trial.scores = 1, scores_of(counts)
-    predictor.require_variety(corpus)
-    if not recipe.blind:
-        predictor.save_all(corpora, trial.number, folder)
-        trial.facts["speed"] = predictor.speed(corpus)
+    trial.chosen_epoch = 1
+    require_both_answers(*predictor.judge(corpus, "valid"))
+    if not recipe.for_search:
         with replacing(folder / layout.CLASSIFIER) as path:
             skops.io.dump(fitted, path, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def restore(recipe: Recipe, folder: Path) -> Answer:
+def load(trial_folder: Path) -> list[Any]:
+    """The scaler of its frames, and its classifier."""
     import skops.io
 
+    return list(skops.io.load(trial_folder / layout.CLASSIFIER, trusted=TRUSTED))
+
+
+def restore(recipe: Recipe, folder: Path) -> Answer:
     assert isinstance(recipe.network, Classical)
-    fitted = skops.io.load(folder / layout.CLASSIFIER, trusted=TRUSTED)
-    return _answer(recipe.network, fitted, Trial.load(folder).seed)
+    return _answer(recipe.network, load(folder), Trial.load(folder).seed)
 
 
 def _answer(method: Classical, fitted: list[Any], seed: int) -> Answer:

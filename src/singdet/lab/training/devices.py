@@ -2,12 +2,27 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+
+
+@cache
+def smallest_fast_batch() -> int:
+    """Without AVX-512, oneDNN convolves a lone example with its reference kernel, hundreds of times slower."""
+    return 1 if _onednn_uses("avx512f", ("AVX512", "AVX10")) else 2
+
+
+def _onednn_uses(flag: str, limits: tuple[str, ...]) -> bool:
+    """Whether the processor has this flag, and any limit that is set names one of `limits`."""
+    cpu = Path("/proc/cpuinfo")
+    limit = (os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "ALL").upper()
+    allowed = any(part in limit for part in (*limits, "ALL", "DEFAULT"))
+    return allowed and cpu.exists() and flag in cpu.read_text()
 
 
 class Devices:
@@ -42,8 +57,7 @@ class Devices:
 
     def has_fast_bfloat16(self) -> bool:
         """True of CPUs with bfloat16 instructions. On GPUs it has not been measured."""
-        cpu = Path("/proc/cpuinfo")
-        return not self.gpus and cpu.exists() and "avx512_bf16" in cpu.read_text()
+        return not self.gpus and _onednn_uses("avx512_bf16", ("BF16", "FP16", "AMX", "AVX10"))
 
     def feed(self, load: Callable[[int], Any], steps: int) -> Any:
         """An epoch for `fit`. Each step's arrays must have the shapes of the first's."""

@@ -1,5 +1,8 @@
 """A recipe as a Keras model."""
 
+import re
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -8,11 +11,10 @@ from keras import ops
 
 from singdet.errors import SingdetError
 from singdet.lab import layout
-from singdet.lab.methods import Network
-from singdet.lab.methods._layers import dropout
-from singdet.lab.recipe import Recipe
-from singdet.lab.training import cells  # noqa: F401
+from singdet.lab.methods import Network, _cells, dropout  # noqa: F401 - a saved model can hold the cells
+from singdet.lab.training.recipe import Recipe
 from singdet.lab.training.calibration import Line
+from singdet.lab.training.devices import smallest_fast_batch
 from singdet.lab.training.inputs import Planes
 from singdet.lab.training.predict import Answer
 from singdet.timeline import Array
@@ -20,8 +22,13 @@ from singdet.timeline import Array
 USUAL_RATE = {"adadelta": 1.0, "adam": 1e-3}
 
 
-def build(recipe: Recipe, trial: int, moments: dict[str, tuple[Array, Array]]) -> keras.Model:
-    """The network, behind a standardisation of each bin by the training audio's `moments`."""
+def build(
+    recipe: Recipe, moments: dict[str, tuple[Array, Array]], trained: Callable[[str], keras.Model] | None = None
+) -> keras.Model:
+    """The network, behind a standardisation of each bin by the training audio's `moments`.
+
+    `trained` loads the model of a member, for a network that starts from some.
+    """
     network = recipe.network
     assert isinstance(network, Network)
     inputs, planes = {}, {}
@@ -32,18 +39,51 @@ def build(recipe: Recipe, trial: int, moments: dict[str, tuple[Array, Array]]) -
         scale = 1 / np.sqrt(variance + 1e-8)
         standardise = keras.layers.Rescaling(scale.tolist(), (-mean * scale).tolist(), dtype="float32")
         planes[name] = dropout(standardise(inputs[name]), network.augment.dropout if network.augment else 0)
-    return keras.Model(inputs, network.connect(planes, recipe.train, trial))
+    try:
+        model = keras.Model(inputs, network.connect(planes, recipe.train, trained or _no_members))
+    except ValueError as error:
+        shapes = " and ".join(f"{name}, of shape {plane.shape[1:]}" for name, plane in inputs.items())
+        cause = " ".join(_plain_text(error).partition("Arguments received")[0].split())
+        raise SingdetError(f"its layers do not fit the features {shapes} ({cause})") from error
+    expected = (None, None, 2) if network.window().dense else (None, 2)
+    if model.output.shape != expected:
+        raise SingdetError(f"its output has the shape {model.output.shape}, and should have {expected}")
+    if network.calibrate and not isinstance(model.operations[-1], keras.layers.Dense):
+        raise SingdetError("only a network that ends in a softmax layer can be calibrated")
+    if network.teacher and network.teacher.features:
+        embedding(model)
+    return model
 
 
-def load(run: str, trial: int) -> keras.Model:
-    return keras.saving.load_model(layout.trained(run) / str(trial) / layout.MODEL)
+def _no_members(name: str) -> keras.Model:
+    raise SingdetError(f"it asks for the trained model {name}, which is not among its members")
+
+
+def _plain_text(error: Exception) -> str:
+    return re.sub(r"\x1b\[\d+m", "", str(error))  # Keras puts a terminal's bold into its messages
+
+
+def load(trial_folder: Path) -> keras.Model:
+    return keras.saving.load_model(trial_folder / layout.MODEL)
+
+
+def outputs_of(model: keras.Model) -> Answer:
+    model.jit_compile = False
+
+    def outputs(planes: Planes) -> Array:
+        count = len(next(iter(planes.values())))
+        if count < smallest_fast_batch():
+            planes = {name: np.repeat(plane, smallest_fast_batch(), axis=0) for name, plane in planes.items()}
+        return np.asarray(model.predict_on_batch(planes)[:count])
+
+    return outputs
 
 
 def answer_of(model: keras.Model) -> Answer:
-    model.jit_compile = False
+    outputs = outputs_of(model)
 
     def probabilities(planes: Planes) -> Array:
-        scores = model.predict_on_batch(planes)
+        scores = outputs(planes)
         return np.asarray(scores[..., 1] / scores.sum(axis=-1))
 
     return probabilities

@@ -6,15 +6,14 @@ Their features are cached, so they depend on no trial's seed, and other processe
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, islice
-from typing import Any
 
 import numpy as np
 
 from singdet.detection.sliding import CLIP_SAMPLES, slide
 from singdet.lab import layout
-from singdet.lab.corpus import Corpus, Song
-from singdet.lab.recipe import Recipe
-from singdet.lab.training import predict
+from singdet.lab.corpora.corpus import Corpus, Song
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.predict import excerpts_of
 from singdet.lab.training.augment import Augmenter
 from singdet.lab.training.inputs import Inputs
 from singdet.lab.training.sources import Targets, sources_of
@@ -30,7 +29,7 @@ def passages(recipe: Recipe, inputs: Inputs, trial: int) -> Iterator[Callable[[]
     hop, sources = window.hop_samples, sources_of(recipe, trial)
 
     def plane_of(samples: Array) -> Array:
-        return inputs.of_samples(samples, keep=True)[recipe.network.features]
+        return inputs.for_samples(samples, keep=True)[recipe.network.features]
 
     def whole(song: Song) -> Passage:
         plane = np.concatenate(list(slide([song.samples()], plane_of, window)))
@@ -60,21 +59,16 @@ def sequences(recipe: Recipe, inputs: Inputs, trial: int, targets: Targets) -> l
     return [(plane, targets.at(song, positions)) for plane, song, positions in found]
 
 
-def warm(recipe: dict[str, Any], corpora: list[str], first: int, step: int) -> None:
-    """The job: cache every `step`th of the planes that the recipe's first trial will ask for."""
-    parsed = Recipe.model_validate(recipe)
-    inputs, window = Inputs(parsed), parsed.network.window()
+def cache_song(recipe: Recipe, inputs: Inputs, song: Song) -> None:
+    for part in excerpts_of(song.samples(), recipe.network.window()):
+        inputs.for_samples(part, keep=True)
 
-    def along(song: Song) -> None:
-        for part in predict.excerpts_of(song.samples(), window):
-            inputs.of_samples(part, keep=True)
 
-    work: list[Callable[[], object]] = list(passages(parsed, inputs, 0))
-    for corpus in (Corpus(layout.CORPORA / name) for name in corpora):
-        songs, row_sets = predict.wanted(parsed, corpus, 0)
-        if parsed.blind:
-            songs, row_sets = [song for song in songs if song.split == "valid"], []
-        work += [partial(along, song) for song in songs]
-        work += [partial(inputs.of_clips, corpus, b) for rows in row_sets for b in predict.batches(rows)]
+def cache_share(recipe: Recipe, first: int, step: int) -> None:
+    """A job: cache every `step`th of the planes that the recipe's first trial will ask for."""
+    inputs, corpus = Inputs(recipe), Corpus(layout.CORPORA / recipe.corpus)
+    scored = corpus.songs_in("valid") if recipe.for_search else corpus.songs_in("valid", "test")
+    work: list[Callable[[], object]] = list(passages(recipe, inputs, 0))
+    work += [partial(cache_song, recipe, inputs, song) for song in scored]
     for compute in work[first::step]:
         compute()

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from singdet.errors import SingdetError
+from singdet.fingerprints import digest
 from singdet.lab import layout
-from singdet.lab.corpus import Corpus, Song
-from singdet.lab.draws import shuffled
-from singdet.lab.recipe import Recipe
+from singdet.lab.corpora.corpus import Corpus, Song
+from singdet.lab.corpora.draws import shuffled
+from singdet.lab.training.recipe import Recipe
 from singdet.lab.settings import Teacher
 from singdet.timeline import SAMPLE_RATE, Array
 
@@ -53,34 +54,35 @@ def sources_of(recipe: Recipe, trial: int) -> list[Source]:
     return sources
 
 
-def lesson_key(song: Song) -> str:
-    return f"{song.folder.name}/{song.number}"
+def song_key(song: Song) -> str:
+    """Not by its number, which a new test song would shift under a checkpoint."""
+    return f"{song.folder.name}/{digest(song.name, song.audio_hash)}"
 
 
 @dataclass(frozen=True)
 class Targets:
     """Rows that hold the vocal probability and, for a student, the teacher's features.
 
-    A lesson has the teacher's probability and features for each `hop_s` of a song. Features are NaN
-    where there is none.
+    `teacher_outputs` has the teacher's probability and features for each `hop_s` of each song. Features are
+    NaN where the teacher was not run.
     """
 
     teacher: Teacher | None = None
-    lessons: dict[str, Array] = field(default_factory=dict)
+    teacher_outputs: dict[str, Array] = field(default_factory=dict)
     hop_s: float = 1
 
     @classmethod
     def load(cls, recipe: Recipe, folder: Path) -> "Targets":
         if not recipe.teacher:
             return cls()
-        with np.load(folder / layout.LESSONS) as arrays:
+        with np.load(folder / layout.TEACHING) as arrays:
             return cls(
                 recipe.teacher, {key: arrays[key] for key in arrays if "/" in key}, float(arrays["hop_s"])
             )
 
     @property
     def features(self) -> int:
-        return next((int(lesson.shape[1]) - 1 for lesson in self.lessons.values()), 0)
+        return next((int(rows.shape[1]) - 1 for rows in self.teacher_outputs.values()), 0)
 
     def at(self, song: Song, positions: Array) -> Array:
         """For sample positions, which wrap round. NaN stands for audio that is not from the song."""
@@ -90,8 +92,8 @@ class Targets:
             return rows
         times_s = positions / SAMPLE_RATE % song.vocals.duration_s
         rows[:, 0] = vocal = song.vocals.covers(times_s)
-        if self.teacher and (lesson := self.lessons.get(lesson_key(song))) is not None:
-            rows[:] = lesson[(times_s / self.hop_s).astype(int).clip(max=len(lesson) - 1)]
+        if self.teacher and (taught := self.teacher_outputs.get(song_key(song))) is not None:
+            rows[:] = taught[(times_s / self.hop_s).astype(int).clip(max=len(taught) - 1)]
             trust = self.teacher.probabilities if song.labelled else 1
             rows[:, 0] = trust * rows[:, 0] + (1 - trust) * vocal
         return rows

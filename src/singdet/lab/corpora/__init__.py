@@ -1,0 +1,1 @@
+"""Prepared songs: their splits, the leak check, downloads, and the cache of their features."""

@@ -1,0 +1,1 @@
+"""What trained methods say of each corpus, and how well they do."""

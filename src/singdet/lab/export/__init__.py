@@ -1,0 +1,1 @@
+"""Trained networks as ONNX bundles, and bundles as models that MLflow can serve."""

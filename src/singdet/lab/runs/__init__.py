@@ -1,0 +1,1 @@
+"""What identifies a run, and how training, searches, ensembles and baselines are launched."""
