@@ -1,24 +1,31 @@
 """Install singdet as a user would, away from the checkout: `make wheel [PYTHONS="3.12 3.13"]`.
 
-The base install, from the wheel and from a git URL, must detect. With `[lab]`, a new project must run.
+The base install, from the wheel and from a git URL, must detect, and so must one that has each
+dependency at its lower bound. With `[lab]`, a new project must run.
 """
 
+import json
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryDirectory
 
+from packaging.version import Version
+
 from helpers import ROOT, noise, write_audio
 from singdet.lab import presets
 
+OLDEST_PYTHON = "3.11"
 SHORT = {"train.trials": 1, "train.epochs": 1, "tune.models": {}, "holdout.models": [], "fusion": {}}
 SHORT |= {"ensembles": {}, "stress.models": ["fast"], "stress.minutes": 0.5}
 SHORT |= {"models": {"fast": {"method": "fast", "features": "mel50"}}}
 
 
-def check(uv, python, wheel, work):
+def new_environment(uv, python, work):
+    """A function that runs a command in a new virtual environment, and the folder of its programs."""
     programs = work / "env" / ("Scripts" if os.name == "nt" else "bin")
     environment = os.environ | {
         "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
@@ -33,8 +40,38 @@ def check(uv, python, wheel, work):
         assert not done.returncode, done.stdout + done.stderr
         return done.stdout
 
-    song, singdet = write_audio(work / "a song.wav", noise(3)), programs / "singdet"
+    work.mkdir()
     run(uv, "venv", "--python", python, programs.parent)
+    return run, programs
+
+
+def check_lowest_bounds(uv, python, wheel, work):
+    run, programs = new_environment(uv, python, work)
+    song, singdet = write_audio(work / "a song.wav", noise(3)), programs / "singdet"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    # To uv a wheel's dependencies are indirect, so they are named beside it.
+    lowest = ["--resolution", "lowest-direct", "--only-binary", ":all:"]
+    run(uv, "pip", "install", *lowest, wheel, *project["dependencies"])
+    assert "detect" in run(singdet, "--help")
+    assert "--format" in run(singdet, "detect", "--help")
+    assert "no vocals" in run(singdet, "detect", song)
+    assert "no vocals" in run(singdet, "detect", song, "--model", "accurate")
+    run(singdet, "detect", song, "--out", "labels", "--plot")
+    assert (work / "labels/a song.vocals.png").read_bytes().startswith(b"\x89PNG")
+    assert json.loads(run(singdet, "score", "labels", "labels"))["accuracy"] == 1
+
+    # One package can force another above its bound, which then is never tried. Newer Pythons are
+    # exempt, because some of these releases have no wheels for them.
+    if run(programs / "python", "--version").startswith(f"Python {OLDEST_PYTHON}."):
+        packages = json.loads(run(uv, "pip", "list", "--format", "json"))
+        installed = {package["name"]: package["version"] for package in packages}
+        for name, bound in (requirement.split(">=") for requirement in project["dependencies"]):
+            assert Version(installed[name]) == Version(bound), f"raise {name} to {installed[name]}"
+
+
+def check_latest(uv, python, wheel, work):
+    run, programs = new_environment(uv, python, work)
+    song, singdet = write_audio(work / "a song.wav", noise(3)), programs / "singdet"
     for source in (f"singdet @ git+{ROOT.as_uri()}", wheel):
         run(uv, "pip", "install", "--reinstall-package", "singdet", source)
         assert "no vocals" in run(singdet, "detect", song)
@@ -57,5 +94,7 @@ if __name__ == "__main__":
     for python in sys.argv[2:] or [sys.executable]:
         with TemporaryDirectory(prefix="singdet wheel ") as folder:
             subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
-            check(uv, python, next(Path(folder).glob("*.whl")), Path(folder))
+            wheel = next(Path(folder).glob("*.whl"))
+            check_lowest_bounds(uv, python, wheel, Path(folder, "lowest"))
+            check_latest(uv, python, wheel, Path(folder, "latest"))
         print(f"the wheel works with Python {python}")
