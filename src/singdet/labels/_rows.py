@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,12 @@ NON_VOCAL = frozenset(
     "instrumental instrument instruments instr inst music mus accompaniment silence silent sil none nv "
     "0 no n false".split()
 ) | {prefix + word for prefix in ("no", "non", "not") for word in VOCAL if len(word) > 2}
+# The classes of inaSpeechSegmenter and of AudioSet. Only a row means them so: a folder `male` says nothing.
+OTHER_TOOLS = {
+    **dict.fromkeys("male female malesinging femalesinging childsinging rapping humming".split(), True),
+    **dict.fromkeys("noise noenergy".split(), False),
+}
+SHORTEST_S = 0.004  # under half a frame
 OVERRUN_S = 2.0  # labels made on another decoder's audio can end a little late
 OVERLAP_S = 0.05
 TIME = re.compile(
@@ -34,6 +41,12 @@ class Row:
     end_s: float
     label: str
     where: str  # such as "line 7"
+    transcribed: bool = False  # from lyrics or captions, which may overlap and need not cover the song
+
+    @property
+    def vocal(self) -> bool | None:
+        """None if the label is missing or not known."""
+        return OTHER_TOOLS.get(_key(self.label), meaning(self.label))
 
 
 def word(vocal: bool) -> str:
@@ -53,8 +66,36 @@ def seconds(text: str) -> float | None:
 
 def meaning(label: str) -> bool | None:
     """Whether a label says vocal; None if it is not known."""
-    key = re.sub(r"(?<=\w)[\s_-]+|[\[\]()]|(?<=^[01])[.,]0+$", "", label.casefold())
+    key = _key(label)
     return True if key in VOCAL else False if key in NON_VOCAL else None
+
+
+def _key(label: str) -> str:
+    return re.sub(r"(?<=\w)[\s_-]+|[\[\]()]|(?<=^[01])[.,]0+$", "", label.casefold())
+
+
+def require_one_song(names: Set[str | None]) -> None:
+    if len(names) > 1:
+        raise RowError(
+            "",
+            "lists several songs, but is named as one song's labels; write a file for each song, "
+            "or in a corpus name the table labels.csv",
+        )
+
+
+def last_time_s(rows: list[Row]) -> float:
+    return max((row.end_s for row in rows), default=0)
+
+
+def stated_length_s(rows: list[Row]) -> float | None:
+    """The song's length, if the rows run from its start without a gap and the last one is non-vocal."""
+    ordered = sorted((row for row in rows if not row.transcribed), key=lambda row: (row.start_s, row.end_s))
+    reached_s = 0.0
+    for row in ordered:
+        if row.start_s > reached_s + OVERLAP_S:
+            return None
+        reached_s = max(reached_s, row.end_s)
+    return reached_s if ordered and ordered[-1].vocal is False else None
 
 
 def to_segments(rows: list[Row], duration_s: float) -> Segments:
@@ -67,7 +108,7 @@ def to_segments(rows: list[Row], duration_s: float) -> Segments:
     reach: dict[bool, Row] = {}  # for each class, the row that has reached furthest
     spans: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
     for row in sorted(rows, key=lambda row: row.start_s):
-        vocal = unlabelled or meaning(row.label)
+        vocal = unlabelled or row.vocal
         if vocal is None:
             problem = (
                 f"the label {row.label[:40]!r} is unknown" if row.label else "has no label, unlike other rows"
@@ -75,16 +116,29 @@ def to_segments(rows: list[Row], duration_s: float) -> Segments:
             raise RowError(row.where, f"{problem}; write sing or nosing")
         _check_times(row, vocal, duration_s)
         other = reach.get(not vocal)
-        if other and min(other.end_s, row.end_s) - row.start_s > OVERLAP_S:
+        if other and not row.transcribed and min(other.end_s, row.end_s) - row.start_s > OVERLAP_S:
             raise RowError(
                 row.where, f"overlaps {other.where}, which has the opposite label; shorten one of them"
             )
         if vocal not in reach or row.end_s > reach[vocal].end_s:
             reach[vocal] = row
         spans[vocal].append((row.start_s, row.end_s))
-    if not spans[True] and Segments.of(spans[False], duration_s).gaps().total_s > OVERRUN_S:
+    listed = Segments.of(spans[False], duration_s)
+    if not spans[True] and not rows[0].transcribed and listed.gaps().total_s > OVERRUN_S:
         raise RowError(
             rows[-1].where, "only some non-vocal spans are listed; label the rest as sing or nosing"
+        )
+    if spans[True] and max(end - start for start, end in spans[True]) < SHORTEST_S:
+        raise RowError(
+            reach[True].where,
+            f"no vocal span lasts even {SHORTEST_S * 1000:g} ms; give the times in seconds, "
+            "not in a spreadsheet's fractions of a day",
+        )
+    if (length_s := stated_length_s(rows)) is not None and length_s + OVERRUN_S < duration_s / 2:
+        raise RowError(
+            reach[False].where,
+            f"the labels end at {length_s:g} s, but the song lasts {duration_s:.1f} s; check that the times "
+            "are seconds and that the labels are this song's, or extend this row to the end",
         )
     return Segments.of(spans[True], duration_s)
 
@@ -104,6 +158,6 @@ def _check_times(row: Row, vocal: bool, duration_s: float) -> None:
     if vocal and end > duration_s + OVERRUN_S:
         raise RowError(
             row.where,
-            f"has vocals until {end:g} s, but the audio ends at {duration_s:.1f} s; "
+            f"has vocals until {end:g} s, but the song ends at {duration_s:.1f} s; "
             "check that the times are seconds and that the labels are this song's",
         )

@@ -5,20 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from singdet.labels._rows import Row, RowError, meaning, seconds
+from singdet.labels import _columns
+from singdet.labels._rows import Row, RowError, meaning, require_one_song, seconds
 
-COLUMNS = {
-    "start": "start starttime begin begintime onset from tmin timestart in",
-    "end": "end endtime stop stoptime offset to tmax timeend finish out",
-    "duration": "duration length dur",
-    "label": "label class tag type value annotation text category vocal vocals isvocal",
-    "file": "file filename path audio song track",
-    "split": "split set subset",
-    "artist": "artist singer",
-}
-ROLES = {name: role for role, names in COLUMNS.items() for name in names.split()}
-UNIT = re.compile(r"[\s_(\[]+(?:in )?(s|secs?|seconds|ms|milliseconds|m+:ss[.s]*)[)\]]?$")
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[\t;,])")  # but not a spreadsheet's #VALUE! or ####
+FREQUENCIES = re.compile(r"\\\s")  # Audacity's second row of a label
+RANGE = re.compile(r"(?<=\d)(?:[-\u2013\u2014]| +(?:[-\u2013\u2014]|-+>|to) +)(?=\d)")  # as in 0:10-0:15
+DATE = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b")
 DELIMITERS = ("\t", ";", ",", " ")
 LONGEST_LINE = 10_000
 
@@ -27,46 +20,60 @@ LONGEST_LINE = 10_000
 class Header:
     delimiter: str
     width: int
-    columns: dict[str, int]
-    scales: dict[str, float]
+    columns: _columns.Columns
 
 
 def parse(text: str) -> list[Row]:
     """The rows of one song."""
     entries = list(records(text))
-    if len({extra.get("file") for _, extra in entries}) > 1:
-        raise RowError("", "lists several songs, but is named as one song's labels; name it labels.csv")
+    require_one_song({cells.get("file") for _, cells in entries})
     return [row for row, _ in entries]
 
 
 def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
-    """Each row, with what it has in the columns `file`, `split` and `artist`."""
+    """Each row, with its cells by role, such as `file`, `split` and `artist`."""
     lines = [
         (f"line {number}", line)
         for number, line in enumerate(text.replace("\xa0", " ").split("\n"), start=1)
-        if line.strip(' \t,;"') and not line.startswith("\\")  # Audacity's frequency rows start with \
+        if line.strip(' \t,;"') and not FREQUENCIES.match(line)
     ]
     for where, line in lines:
         if len(line) > LONGEST_LINE:
             raise RowError(where, "is too long to be a row of labels; check that this is the right file")
     for index, (where, line) in enumerate(lines[:20]):
         if header := _header(where, line.lstrip("# ")):
-            for above in lines[:index]:
-                if not COMMENT.match(above[1]) and _bare_row(*above):
-                    raise RowError(above[0], "comes before the header; move it below")
+            for above in _uncommented(lines[:index]):
+                if _bare_row(*above) or _starts_with_two_numbers(above[1]):
+                    raise RowError(above[0], "comes before the header; move it below, or start it with #")
+            body = lines[index + 1 :]
             # Such a file's names may start with #, so only files without that column have comments.
-            body = lines[index + 1 :] if "file" in header.columns else _uncommented(lines[index + 1 :])
-            yield from (_headed_row(*entry, header) for entry in body if entry[1] != line)
+            if "file" not in header.columns.positions:
+                body = _uncommented(body)
+            found = [(place, _headed_cells(place, row, header)) for place, row in body if row != line]
+            rows = _columns.to_rows(found, header.columns.in_milliseconds)
+            yield from zip(rows, (cells for _, cells in found), strict=True)
             return
-    started = False
-    for where, line in _uncommented(lines):
+    yield from ((row, {}) for row in _bare_rows(_uncommented(lines)))
+
+
+def _bare_rows(lines: list[tuple[str, str]]) -> list[Row]:
+    """A title stands above rows. Text without any, such as a tool's error message, is not labels."""
+    rows: list[Row] = []
+    for where, line in lines:
         if row := _bare_row(where, line):
-            started = True
-            yield row, {}
-        elif started or not _is_title(line):
-            raise RowError(
-                where, f"cannot read {line[:60]!r}; write start, end and label, and name any header so"
-            )
+            rows.append(row)
+        elif rows or not _is_title(line):
+            raise _unreadable(where, line)
+    if lines and not rows:
+        raise _unreadable(*lines[0])
+    return rows
+
+
+def _unreadable(where: str, line: str) -> RowError:
+    return RowError(
+        where,
+        f"cannot read {line[:60]!r}; write start, end and label, name any header so, and start a note with #",
+    )
 
 
 def _uncommented(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -80,57 +87,30 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _header(where: str, line: str) -> Header | None:
     for delimiter in DELIMITERS:
-        names = [cell.casefold() for cell in _cells(line, delimiter)]
-        roles = [ROLES.get(re.sub(r"[\W_]", "", UNIT.sub("", name))) for name in names]
-        if "start" not in roles or not {"end", "duration"} & set(roles):
+        names = _cells(line, delimiter)
+        # With spaces, a title such as "labels from start to end" would pass for a header.
+        if not (columns := _columns.recognise(where, names, may_be_prose=delimiter == " ")):
             continue
-        if delimiter == " " and None in roles:  # a title, such as "labels from start to end"
-            continue
-        if twice := [role for role in roles if role and roles.count(role) > 1]:
-            raise RowError(where, f"two columns could be the {twice[0]}; rename or remove one")
-        if "label" not in roles and (
-            unknown := [n for n, role in zip(names, roles, strict=True) if n and not role]
-        ):
-            raise RowError(
-                where, f"is {unknown[0]!r} the label? Name it `label`, or remove it if every row is vocal"
-            )
-        columns = {role: index for index, role in enumerate(roles) if role}
-        units = {role: UNIT.search(names[index]) for role, index in columns.items()}
-        scales = {
-            role: 0.001 if unit and unit[1] in ("ms", "milliseconds") else 1 for role, unit in units.items()
-        }
-        return Header(delimiter, len(names), columns, scales)
+        columns.require_label(where)
+        return Header(delimiter, len(names), columns)
     return None
 
 
-def _headed_row(where: str, line: str, header: Header) -> tuple[Row, dict[str, str]]:
-    cells = _cells(line, header.delimiter)
-    if header.delimiter == " " and header.columns.get("label") == header.width - 1:
-        cells[header.width - 1 :] = [" ".join(cells[header.width - 1 :])]
+def _headed_cells(where: str, line: str, header: Header) -> dict[str, str]:
+    cells, last = _cells(line, header.delimiter), header.width - 1
+    if header.delimiter == " " and last in map(header.columns.positions.get, ("label", "words")):
+        cells[last:] = [" ".join(cells[last:])]
     if any(cells[header.width :]):
         raise RowError(
             where, "has more cells than the header; quote decimal commas, or separate with semicolons"
         )
-    values = {role: cells[index] if index < len(cells) else "" for role, index in header.columns.items()}
-
-    def time(role: str) -> float:
-        if (value := seconds(values[role])) is None:
-            raise RowError(
-                where, f"the {role}, {values[role][:40]!r}, is not a time; write seconds or m:ss.s"
-            )
-        return value * header.scales[role]
-
-    end_s = time("end") if "end" in values else round(time("start") + time("duration"), 9)
-    if values.get("label") == "":
-        raise RowError(where, "has no label; write sing or nosing")
-    extra: dict[str, str] = {role: values[role] for role in ("file", "split", "artist") if role in values}
-    return Row(time("start"), end_s, values.get("label", ""), where), extra
+    return header.columns.cells(cells)
 
 
 def _bare_row(where: str, line: str) -> Row | None:
     """Without a header the two times are start and end, and the label stands before or after them."""
     for delimiter in ("\t", ";", " ", ","):  # spaces before commas, which can be decimal
-        cells = [cell for cell in _cells(line, delimiter) if cell]
+        cells = [cell for cell in _cells(RANGE.sub(delimiter, line, count=1), delimiter) if cell]
         if delimiter == " " and any(cell.endswith(",") for cell in cells):
             continue
         times = [seconds(cell) for cell in cells]
@@ -143,16 +123,28 @@ def _bare_row(where: str, line: str) -> Row | None:
     return None
 
 
+def _starts_with_two_numbers(line: str) -> bool:
+    return bool(re.match(r"\W*\d[\d:.,]*\W+\d", DATE.sub("", line)))
+
+
 def _is_title(line: str) -> bool:
     """Whether a line is neither a mistyped row nor a header whose names are not understood."""
-    words = [word for word in re.split(r"[\s,;\"]+", line) if word]
+    undated = DATE.sub("date", line)
+    words = re.findall(r"[^\s,;\"]+", undated)
+    if not words:
+        return False
     several_cells = (
         any(len([c for c in _cells(line, d) if c]) > 1 for d in "\t;") or line.strip(",").count(",") > 1
     )
-    like_a_row = any(c.isdigit() for c in line) and (
-        meaning(words[-1]) is not None or seconds(words[0]) is not None
+    # One whole number after a word, as in "take 2", is no time. Digits in any other way could be.
+    runs_of_digits = len(re.findall(r"\d+", re.sub(r"\.(mp3|mp4|m4a)\b", "", undated)))
+    starts_a_row = re.match(r"\W*\d", undated) or (len(words) <= 3 and meaning(words[0]) is not None)
+    like_a_row = (
+        runs_of_digits > 1
+        or (runs_of_digits == 1 and bool(starts_a_row))
+        or (len(words) > 1 and not words[-1].isdigit() and meaning(words[-1]) is not None)
     )
     like_a_header = len(words) <= 3 and any(
-        ROLES.get(w.casefold()) in ("start", "end", "duration") for w in words
+        _columns.ROLES.get(word.casefold()) in _columns.TIME_ROLES for word in words
     )
     return not (several_cells or like_a_row or like_a_header)
