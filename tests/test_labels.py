@@ -41,6 +41,7 @@ AS_PEOPLE_SAVE_THEM = {
     "audacity frequencies": "1.5\t62.25\tsing\n\\\t100.0\t3000.0\n70\t80\tsing\n\\\t-1\t-1\n",
     "synonyms": "0 1.5 Instrumental\n1.5 62.25 vocals\n62.25 70 no vocals\n70 80 1\n80 90 non-vocal\n",
     "spans alone, unsorted": "70\t80\t\n1.5\t62.25\t\n",
+    "three decimals, unsorted": "70.000 80.000 sing\n1.500 62.250 sing\n",
     "comments and overrun": "# song.wav\n" + CLEAN + "90 200 nosing",
 }
 
@@ -65,6 +66,8 @@ WRONG = {
     "t0,len,label\n1,5,sing\n": "line 1: cannot read",
     "start,end,label,class\n0,5,sing,nosing\n": "line 1: two columns",
     "file,start,end\na,0,5\nb,0,5\n": "lists several songs",
+    "70.5\t80\tsing\n1,200\t1,310\tsing\n": "line 2: 1,200 could be 1.2 s or 1200 s",
+    "start;end\n70;80\n1.200;1.310\n": "line 3: 1.200 could be",
     "\n\n": "has no labels",
     b"0 5 sing\n# caf\xe9\n": "line 2: is not UTF-8",
 }

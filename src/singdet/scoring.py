@@ -91,20 +91,17 @@ def read_estimate(path: Path, duration_s: float) -> Segments:
 
 
 def score_pair(reference: Path, estimate: Path) -> Counts:
-    reference_rows = labels.read_rows(reference)
-    with labels.located(reference):
-        truth = labels.to_segments(reference_rows, last_time_s(reference_rows))
-    duration_s = _song_length_s(reference, reference_rows, estimate)
+    truth, duration_s = labels.read_alone(reference), _song_length_s(reference, estimate)
     return Counts.of(Segments.of(truth, duration_s).frames(), read_estimate(estimate, duration_s).frames())
 
 
-def _song_length_s(reference: Path, reference_rows: list[labels.Row], estimate: Path) -> float:
+def _song_length_s(reference: Path, estimate: Path) -> float:
     """A song ends where the estimate does, if that covers its audio; references can overrun.
 
     An estimate that lists only vocals, or stops before the reference's vocals do, does not tell the
     length. Then the later of the two files' ends does, unless the reference states the length.
     """
-    rows = labels.read_rows(estimate)
+    reference_rows, rows = labels.read_rows(reference), labels.read_rows(estimate)
     reference_s, estimate_s = last_time_s(reference_rows), last_time_s(rows)
     stated_s = stated_length_s(reference_rows)
     covers = any(

@@ -13,7 +13,7 @@ from singdet import audio, plugins, text
 from singdet.errors import LabelError
 from singdet.files import walk
 from singdet.labels import _cues, _lrc, _rttm, _table, jams, json, textgrid
-from singdet.labels._rows import Row, RowError, to_segments
+from singdet.labels._rows import Row, RowError, last_time_s, to_segments
 from singdet.timeline import Segments
 
 __all__ = [
@@ -22,9 +22,11 @@ __all__ = [
     "RowError",
     "files_by_name",
     "find",
+    "is_companion",
     "located",
     "preferred",
     "read",
+    "read_alone",
     "read_rows",
     "song_name",
     "to_segments",
@@ -67,9 +69,13 @@ def song_name(name: str) -> str:
     return stem if dot + extension.lower() in audio.SUFFIXES else name
 
 
+def is_companion(path: Path) -> bool:
+    return path.suffix.lower() in COMPANIONS
+
+
 def preferred(paths: list[Path]) -> list[Path]:
     """Of one song's files, those that count: its lyrics and the like do only if it has no others."""
-    return [path for path in paths if path.suffix.lower() not in COMPANIONS] or paths
+    return [path for path in paths if not is_companion(path)] or paths
 
 
 @contextmanager
@@ -85,6 +91,13 @@ def read_rows(path: Path) -> list[Row]:
     content = text.read(path)
     with located(path):
         return SUFFIXES[path.suffix.lower()](content) if content.strip() else []
+
+
+def read_alone(path: Path) -> Segments:
+    """The vocal segments where the audio is not at hand: the recording ends with the last row."""
+    rows = read_rows(path)
+    with located(path):
+        return to_segments(rows, last_time_s(rows))
 
 
 def read(path: Path, duration_s: float) -> Segments:

@@ -2,8 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from singdet.labels import _columns
 from singdet.labels._rows import Row, RowError, meaning, require_one_song, seconds
@@ -12,8 +12,11 @@ COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[\t;,])")  # but not a spreadsh
 FREQUENCIES = re.compile(r"\\\s")  # Audacity's second row of a label
 RANGE = re.compile(r"(?<=\d)(?:[-\u2013\u2014]| +(?:[-\u2013\u2014]|-+>|to) +)(?=\d)")  # as in 0:10-0:15
 DATE = re.compile(r"\b(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})(?:[ T]\d\d?:\d\d(?::\d\d)?)?\b")
+THOUSANDS = re.compile(r"(?<![\d.:])[1-9]\d{0,2}([.,])\d{3}(?!\d)")  # or three decimals
 DELIMITERS = ("\t", ";", ",", " ")
 LONGEST_LINE = 10_000
+
+Entry = tuple[Row, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,12 @@ class Header:
 
 def parse(text: str) -> list[Row]:
     """The rows of one song."""
-    entries = list(records(text))
+    entries = records(text)
     require_one_song({cells.get("file") for _, cells in entries})
     return [row for row, _ in entries]
 
 
-def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
+def records(text: str) -> list[Entry]:
     """Each row, with its cells by role, such as `file`, `split` and `artist`."""
     lines = [
         (f"line {number}", line)
@@ -40,6 +43,31 @@ def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
     for where, line in lines:
         if len(line) > LONGEST_LINE:
             raise RowError(where, "is too long to be a row of labels; check that this is the right file")
+    entries = _entries(lines)
+    _refuse_thousands(entries, dict(lines))
+    return entries
+
+
+def _refuse_thousands(entries: list[Entry], lines: dict[str, str]) -> None:
+    """A start of 1,200 after one of 70.5 is a spreadsheet's 1200 s, or else 1.2 s in a row out of order."""
+
+    def start_as_written(row: Row) -> re.Match[str] | None:
+        matches = THOUSANDS.finditer(lines[row.where])
+        return next((match for match in matches if seconds(match[0]) == row.start_s), None)
+
+    for (before, its_cells), (row, cells) in pairwise(entries):
+        steps_back = row.start_s < before.start_s < 1000 and cells.get("file") == its_cells.get("file")
+        if steps_back and (start := start_as_written(row)):
+            earlier = start_as_written(before)
+            if not earlier or earlier[1] != start[1]:
+                raise RowError(
+                    row.where,
+                    f"{start[0]} could be {row.start_s:g} s or {row.start_s * 1000:g} s; "
+                    "write times without a thousands separator, or put the rows in order",
+                )
+
+
+def _entries(lines: list[tuple[str, str]]) -> list[Entry]:
     for index, (where, line) in enumerate(lines[:20]):
         if header := _header(where, line.lstrip("# ")):
             for above in _uncommented(lines[:index]):
@@ -51,9 +79,8 @@ def records(text: str) -> Iterator[tuple[Row, dict[str, str]]]:
                 body = _uncommented(body)
             found = [(place, _headed_cells(place, row, header)) for place, row in body if row != line]
             rows = _columns.to_rows(found, header.columns.in_milliseconds)
-            yield from zip(rows, (cells for _, cells in found), strict=True)
-            return
-    yield from ((row, {}) for row in _bare_rows(_uncommented(lines)))
+            return [(row, cells) for row, (_, cells) in zip(rows, found, strict=True)]
+    return [(row, {}) for row in _bare_rows(_uncommented(lines))]
 
 
 def _bare_rows(lines: list[tuple[str, str]]) -> list[Row]:

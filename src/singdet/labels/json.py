@@ -72,4 +72,5 @@ def _named(span: Any) -> dict[str, Any]:
 def _whole_song(rows: list[Row], duration_s: float) -> list[Row]:
     """With non-vocal rows wherever there are none, so that the rows tell the song's length."""
     gaps = Segments.of([(row.start_s, row.end_s) for row in rows], duration_s).gaps()
-    return [*rows, *(Row(*gap, word(False), "duration_s") for gap in [*gaps, (duration_s, duration_s)])]
+    spans = [*gaps, (duration_s, duration_s)]  # the last is for a song that ends on vocals
+    return [*rows, *(Row(start_s, end_s, word(False), "duration_s") for start_s, end_s in spans)]
