@@ -10,7 +10,7 @@ from itertools import groupby
 from singdet.labels import _lyrics
 from singdet.labels._rows import Row, RowError, seconds
 
-TIMING = re.compile(r"([\d:.,]+) *[-\u2013\u2014]+> *([\d:.,]+)(?:\s+\S+:\S+)*")  # then position settings
+TIMING = re.compile(r"([\d:.,]+) *[-\u2013\u2014]+> *([\d:.,]+)(?:\s+[^\s:]+:\S+)*")  # then any position
 LIKE_A_TIMING = re.compile(r"-->|^\W*\d+:\d\d[:.,]\d")
 NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)(\s|$)")
 REMEDY = "a cue's times should read like 00:01:02,500 --> 00:01:04,000"
