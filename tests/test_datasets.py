@@ -13,7 +13,7 @@ import soundfile
 from helpers import noise, singdet, write, write_audio
 from singdet import plugins
 from singdet.errors import LabelError, SingdetError
-from singdet.lab import datasets, splits
+from singdet.lab import datasets, inspection, splits
 from singdet.lab.corpus import cut_clips
 from singdet.lab.datasets import Track
 from singdet.lab.settings import Splits
@@ -139,6 +139,46 @@ def test_jamendos_older_layout(tmp_path):
     listing = datasets.find("jamendo").read(tmp_path)
     assert [(t.split, list(t.load().vocals)) for t in listing.tracks] == [("valid", [(2, 5)])]
     assert listing.missing == ["absent"]
+
+
+def test_rwc_2_with_japanese_labels_and_its_other_collections(tmp_path):
+    for name in ("RWC-P/RWC_P001", "RWC-J/RWC_J001"):
+        write_audio(tmp_path / f"{name}.wav", MONO)
+    rows = "0\ts:\u5c3a\u516b\r\n2\t\u3000f\r\n3\t\uff4d\r\n5\tb\r\n8\te\r\n"
+    write(tmp_path / "AIST_RWC-MDB-P-2001_VOCA_INST/RM-P001.VOCA_INST.TXT", rows.encode("cp932"))
+    metadata = "RWCID;CollID;PieceNo;Title;Artist\nRWC_P001;P;1;One;A Singer\nRWC_J001;J;1;Two;A Trio\n"
+    write(tmp_path / "rwc-annotations/metadata.csv", metadata)
+    (track,) = datasets.find("rwc_popular").read(tmp_path).tracks
+    assert (track.name, track.artist, list(track.load().vocals)) == ("RM-P001", "A Singer", [(2, 5)])
+
+
+def test_medleydb_tracks_without_activations(tmp_path):
+    for name, instrumental, instrument in (
+        ("Trio_Live", "yes", "Main System"),
+        ("Singer_Live", "no", "female singer"),
+        ("Choir_Afar", "no", "Main System"),
+    ):
+        write_audio(tmp_path / f"V2/{name}/{name}_MIX.wav", MONO)
+        about = f"artist: A\ninstrumental: '{instrumental}'\nstems:\n S01: {{instrument: {instrument}}}\n"
+        write(tmp_path / f"V2/{name}/{name}_METADATA.yaml", about)
+    with pytest.raises(LabelError, match="has no _ACTIVATION_CONF"):
+        datasets.find("medleydb").read(tmp_path)
+    medleydb(tmp_path)
+    listing = datasets.find("medleydb").read(tmp_path)
+    assert {track.name: len(track.load().vocals) for track in listing.tracks} == {"A_B": 1, "Trio_Live": 0}
+    assert listing.left_out == ["Choir_Afar", "Singer_Live"]
+    findings = inspection.inspect(listing, Splits(split_by="song"))
+    assert "Singer_Live is left out, because the corpus has no labels for it" in findings.notes
+
+
+def test_lyrics_label_a_song_only_if_nothing_else_does(tmp_path):
+    labelled(tmp_path)
+    write(tmp_path / "album/song.lrc", "[00:01.00]who rows\n[00:07.00]\n")
+    assert list(load_all("labelled", tmp_path)[0].vocals) == [(2, 5)]
+    (tmp_path / "album/song.txt").unlink()
+    assert list(load_all("labelled", tmp_path)[0].vocals) == [(1, 7)]
+    write(tmp_path / "labels.csv", "file,start,end\nsong,3,4\n")
+    assert list(load_all("labelled", tmp_path)[0].vocals) == [(3, 4)]
 
 
 def test_one_table_for_all(tmp_path):

@@ -145,6 +145,20 @@ def check(
     raise Exit(1 if findings.errors else 0)
 
 
+@data.command()
+def checked(
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="Songs or their label files.", exists=True, dir_okay=False),
+    ],
+) -> None:
+    """Say that these songs' labels are right as singdet wrote them, so that they may be scored on."""
+    require_lab("data checked")
+    from singdet.lab.datasets import labelled
+
+    say(f"songs marked as checked, in checked.list beside them: {labelled.mark_checked(files)}")
+
+
 def _become(arguments: list[str], environment: dict[str, str]) -> None:
     """Hand over to another Python program, so that signals reach it and nothing is left behind."""
     if os.name == "nt":  # there exec returns to the shell at once

@@ -37,6 +37,8 @@ def inspect(listing: Listing, settings: Splits) -> Findings:
             rows.append(duplicates.describe(track.name, split, recording.samples) | more)
             update(len(rows) + len(errors))
     notes = [f"no audio for {name}" for name in listing.missing]
+    notes += [f"{name} is left out, because the corpus has no labels for it" for name in listing.left_out]
+    notes += _model_labelled(listing)
     if not rows:
         return Findings(
             pd.DataFrame(), errors or ["no tracks were found; check the name and the root"], notes
@@ -60,3 +62,15 @@ def inspect(listing: Listing, settings: Splits) -> Findings:
         index=sums.index,
     )
     return Findings(table, errors, notes)
+
+
+def _model_labelled(listing: Listing) -> list[str]:
+    names = [track.name for track in listing.tracks if track.model_labelled]
+    if not names:
+        return []
+    return [
+        *(f"{name} is model-labelled" for name in names),
+        f"{len(names)} of {len(listing.tracks)} songs are model-labelled: their labels are still as singdet "
+        "wrote them, so they only train. Correct them, "
+        "or if they are right run `singdet data checked FILE...`",
+    ]

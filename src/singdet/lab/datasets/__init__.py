@@ -1,38 +1,45 @@
 """Corpus readers, one a file. Each has `read(root) -> Listing`, `CREDIT` and `SYNTHETIC`.
 
-`read` only lists, so that it is quick. Audio and labels are read when a track is loaded.
+`read` only lists, so that it is quick. Audio and labels are read when a track is loaded. All that a
+reader needs to find and load its files is imported from here.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from types import ModuleType
 
 from singdet import plugins
-from singdet.timeline import Array, Segments
+from singdet.lab.datasets._files import (
+    SPLIT_NAMES,
+    check_extent,
+    files_in,
+    frame_values,
+    index,
+    karaoke_tracks,
+    loader,
+    place,
+    split_of,
+    stem,
+    uniform,
+)
+from singdet.lab.datasets._tracks import SPLITS, Listing, Recording, Track
 
-SPLITS = ("train", "valid", "test")
-
-
-@dataclass(frozen=True, eq=False)
-class Recording:
-    samples: Array
-    vocals: Segments
-    voice: Array | None = None  # the vocal stem, where the corpus has one
-
-
-@dataclass(frozen=True)
-class Track:
-    name: str
-    load: Callable[[], Recording]
-    split: str | None = None  # None where the corpus has no official split
-    artist: str = ""
-    song: str = ""  # shared by tracks that are cut from one song; by default the track's name
-
-
-@dataclass(frozen=True)
-class Listing:
-    tracks: list[Track]
-    missing: list[str] = field(default_factory=list)  # known to the corpus, but without audio
+__all__ = [
+    "SPLITS",
+    "SPLIT_NAMES",
+    "Listing",
+    "Recording",
+    "Track",
+    "check_extent",
+    "files_in",
+    "find",
+    "frame_values",
+    "index",
+    "karaoke_tracks",
+    "loader",
+    "place",
+    "split_of",
+    "stem",
+    "uniform",
+]
 
 
 def find(name: str) -> ModuleType:

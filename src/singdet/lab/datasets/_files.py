@@ -9,7 +9,7 @@ import numpy as np
 from singdet import audio, text
 from singdet.errors import LabelError, SingdetError
 from singdet.files import walk
-from singdet.lab.datasets import Recording, Track
+from singdet.lab.datasets._tracks import Recording, Track
 from singdet.labels._rows import OVERRUN_S, seconds
 from singdet.timeline import SAMPLE_RATE, Array, Segments
 
@@ -22,10 +22,12 @@ ReadLabels = Callable[[Path, float], Segments]
 
 
 def stem(path: Path | str) -> str:
+    """A file's name without its folder and extension."""
     return text.composed(Path(path).stem)
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files with these suffixes, such as `.lab`, at any depth."""
     if not folder.is_dir():
         raise SingdetError(f"{folder}: no such folder; check the corpus's name and root")
     problems: list[str] = []
@@ -55,6 +57,7 @@ def split_of(name: str) -> str | None:
 
 
 def loader(path: Path, labels: Path | None, read: ReadLabels) -> Callable[[], Recording]:
+    """A track's `load`: it decodes the audio, and calls `read(labels, duration_s)`."""
     return partial(_load, path, labels, read, karaoke=False)
 
 
@@ -101,6 +104,7 @@ def frame_values(path: Path, hop_s: float, duration_s: float) -> Array:
 
 
 def check_extent(path: Path, extent_s: float, duration_s: float) -> None:
+    """Refuse a label file that covers more or less time than its audio."""
     if not extent_s or abs(extent_s - duration_s) > OVERRUN_S:
         raise LabelError(
             f"{path}: covers {extent_s:.1f} s, but its audio lasts {duration_s:.1f} s; check that they match"

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from singdet import audio
 from singdet.errors import LabelError
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import index, place, split_of, stem, uniform
+from singdet.lab.datasets import Listing, Track, index, place, split_of, stem, uniform
 from singdet.labels._rows import meaning
 
 CREDIT = "Folders of vocal and non-vocal clips"

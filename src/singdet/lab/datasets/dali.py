@@ -11,8 +11,7 @@ from typing import Any
 
 from singdet import audio, labels, text
 from singdet.errors import LabelError
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import index, loader
+from singdet.lab.datasets import Listing, Track, index, loader
 from singdet.labels._rows import Row, to_segments
 from singdet.timeline import Segments
 

@@ -7,8 +7,7 @@ Singers come from `id_mapping.txt`, where there is one.
 from pathlib import Path
 
 from singdet import audio, text
-from singdet.lab.datasets import Listing
-from singdet.lab.datasets._files import frame_values, index, karaoke_tracks
+from singdet.lab.datasets import Listing, frame_values, index, karaoke_tracks
 from singdet.timeline import Segments
 
 CREDIT = "iKala (Chan et al. 2015); for research"

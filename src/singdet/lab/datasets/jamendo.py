@@ -8,8 +8,7 @@ from pathlib import Path
 
 from singdet import audio, labels, text
 from singdet.errors import SingdetError
-from singdet.lab.datasets import SPLITS, Listing, Track
-from singdet.lab.datasets._files import index, loader, split_of, stem
+from singdet.lab.datasets import SPLITS, Listing, Track, index, loader, split_of, stem
 
 CREDIT = "Jamendo Corpus (Ramona, Richard and David 2008); Creative Commons, song by song"
 SYNTHETIC = False

@@ -1,16 +1,29 @@
 """Your own audio, with a label file beside each song, or one table, `labels.csv`, for all.
 
 Folders named `train`, `valid` and `test`, or the table's `split` column, fix the splits. Artists
-come from the table's `artist` column or the files' tags.
+come from the table's `artist` column or the files' tags. A song whose label file is still as singdet
+wrote it is model-labelled, until `mark_checked` has been given it.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from singdet import audio, labels, text
 from singdet.errors import LabelError
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import SPLIT_NAMES, files_in, index, loader, place, split_of
+from singdet.lab.datasets import (
+    SPLIT_NAMES,
+    Listing,
+    Track,
+    _checked,
+    _own_output,
+    files_in,
+    index,
+    loader,
+    place,
+    split_of,
+    stem,
+)
 from singdet.labels._rows import Row, RowError, to_segments
 from singdet.labels._table import records
 from singdet.timeline import Segments
@@ -23,43 +36,79 @@ TABLES = ("labels.csv", "labels.tsv")
 def read(root: Path) -> Listing:
     songs = index(root, audio.SUFFIXES, place)
     files = files_in(root, labels.SUFFIXES)
-    beside: dict[str, list[Path]] = {}
-    for path in files:
-        beside.setdefault(_song(place(path.relative_to(root))), []).append(path)
+    beside = _by_song(files, root)
     tables = [path for path in files if path.parent == root and path.name.lower() in TABLES]
     if not tables:
-        tracks = [
-            Track(
-                name,
-                loader(path, beside.get(name, [None])[0], partial(_agreed, beside.get(name, []))),
-                split_of(name),
-                audio.artist(path),
-            )
-            for name, path in songs.items()
-        ]
-        return Listing(
-            tracks, sorted(n for n, found in beside.items() if n not in songs and not _is_note(found[0]))
-        )
-    if others := [*tables[1:], *(beside[name][0] for name in songs if name in beside)]:
+        return _from_files(root, songs, beside)
+    rivals = [path for name in songs for path in beside.get(name, []) if not labels.is_companion(path)]
+    if others := [*tables[1:], *rivals]:
         raise LabelError(f"{others[0]} and {tables[0]} both hold labels; use label files or one table")
     with labels.located(tables[0]):
         return _from_table(tables[0], songs)
 
 
-def _song(name: str) -> str:
-    """A name without any audio extension, as in `song.mp3.lab` or a table's `song.mp3`."""
-    return place(Path(name)) if Path(name).suffix.lower() in audio.SUFFIXES else name
+def mark_checked(paths: Iterable[Path]) -> int:
+    """Record that these songs' labels are right, and return how many songs that is.
+
+    Each path is a song or its label file. Nothing is recorded if one of them has no readable labels.
+    """
+    beside: dict[Path, dict[str, list[Path]]] = {}
+    chosen: dict[Path, dict[str, Path]] = {}
+    for path in paths:
+        folder = path.parent
+        if folder not in beside:
+            files = sorted(file for file in folder.iterdir() if file.suffix.lower() in labels.SUFFIXES)
+            beside[folder] = _by_song(files, folder)
+        name = labels.song_name(stem(path))
+        if not (found := beside[folder].get(name)):
+            raise LabelError(f"{path}: has no label file beside it; name songs or their label files")
+        label_file = path if path in found else found[0]
+        labels.read_alone(label_file)
+        chosen.setdefault(folder, {})[name] = label_file
+    for folder, label_files in chosen.items():
+        _checked.record(folder, label_files)
+    return sum(map(len, chosen.values()))
+
+
+def _by_song(files: list[Path], root: Path) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
+    for path in files:
+        found.setdefault(labels.song_name(place(path.relative_to(root))), []).append(path)
+    return {name: labels.preferred(paths) for name, paths in found.items()}
+
+
+def _from_files(root: Path, songs: dict[str, Path], beside: dict[str, list[Path]]) -> Listing:
+    remembered = _own_output.remembered_hashes(root, [path for paths in beside.values() for path in paths])
+    own = {
+        name: [path for path in beside.get(name, []) if _own_output.is_own_output(path, song, remembered)]
+        for name, song in songs.items()
+    }
+    checked = _checked.among(root, {name: paths[0] for name, paths in own.items() if paths}, songs)
+    tracks = []
+    for name, song in songs.items():
+        label_files, unchecked = beside.get(name, []), [] if name in checked else own[name]
+        load = loader(song, next(iter(label_files), None), partial(_agreed, label_files, unchecked))
+        tracks.append(Track(name, load, split_of(name), audio.artist(song), model_labelled=bool(unchecked)))
+    missing = [name for name, paths in beside.items() if name not in songs and not _is_note(paths[0])]
+    return Listing(tracks, sorted(missing))
 
 
 def _is_note(path: Path) -> bool:
     return path.stem.lower().partition(".")[0] in ("summary", "readme", "license", "notes")
 
 
-def _agreed(paths: list[Path], first: Path, duration_s: float) -> Segments:
+def _agreed(paths: list[Path], unchecked: list[Path], first: Path, duration_s: float) -> Segments:
+    """The vocals that all of a song's label files give. `unchecked` are those that singdet wrote."""
     vocals = labels.read(first, duration_s)
     for other in paths[1:]:
         if (labels.read(other, duration_s).frames() != vocals.frames()).any():
-            raise LabelError(f"{first} and {other} label one song differently; remove the older of them")
+            # Their ages say nothing: detecting in another format writes a newer file than the corrected one.
+            match [path for path in (first, other) if path in unchecked]:
+                case [uncorrected]:
+                    remedy = f"remove {uncorrected}, which is still as singdet wrote it"
+                case _:
+                    remedy = "keep the one that is right, and move the other out of the corpus"
+            raise LabelError(f"{first} and {other} label one song differently; {remedy}")
     return vocals
 
 
@@ -72,7 +121,7 @@ def _from_table(table: Path, songs: dict[str, Path]) -> Listing:
     for row, extra in records(text.read(table)):
         if not extra.get("file"):
             raise RowError(row.where, "names no song; fill in a column `file` in every row")
-        name = _song(text.composed(extra["file"]).replace("\\", "/").removeprefix("./"))
+        name = labels.song_name(text.composed(extra["file"]).replace("\\", "/").removeprefix("./"))
         if name not in songs and (found := by_stem.get(name.rpartition("/")[2])):
             found = [song for song in found if f"/{song}".endswith(f"/{name}") or name.endswith(f"/{song}")]
             if len(found) > 1:

@@ -2,9 +2,13 @@
 
 A stem is active from a confidence of 0.5. Where there are two versions of the activations, the
 corrected one, `v2`, is used.
+
+Recordings whose microphones hear each other, as most of MedleyDB 2.0, have no activations. Such a track
+is non-vocal throughout if it has no voice, and is left out otherwise.
 """
 
 import io
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,8 +19,7 @@ from ruamel.yaml.error import YAMLError
 
 from singdet import audio, text
 from singdet.errors import LabelError
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import check_extent, files_in, loader, stem
+from singdet.lab.datasets import Listing, Track, check_extent, files_in, loader, stem, uniform
 from singdet.timeline import Segments
 
 CREDIT = "MedleyDB (Bittner et al. 2014); CC BY-NC-SA 4.0"
@@ -31,6 +34,13 @@ VOICES = {
 }
 
 
+@dataclass(frozen=True)
+class Metadata:
+    artist: str
+    voices: list[str]  # the stems that hold one
+    instrumental: bool
+
+
 def read(root: Path) -> Listing:
     def ending(end: str, suffixes: Any) -> dict[str, Path]:
         paths = sorted(files_in(root, suffixes), key=lambda path: path.parent.name == "v2")
@@ -38,27 +48,38 @@ def read(root: Path) -> Listing:
 
     mixes, metadata = ending("_MIX", audio.SUFFIXES), ending("_METADATA", {".yaml"})
     activations = ending("_ACTIVATION_CONF", {".lab"})
-    tracks = []
+    tracks, left_out = [], []
     for name, path in mixes.items():
         if name not in metadata:
             raise LabelError(f"{path}: has no {name}_METADATA.yaml; add it or remove the audio")
-        artist, voices = _about(metadata[name])
-        tracks.append(
-            Track(name, loader(path, activations.get(name), partial(_vocals, voices)), artist=artist)
+        about = _metadata(metadata[name])
+        if name in activations:
+            load = loader(path, activations[name], partial(_vocals, about.voices))
+            tracks.append(Track(name, load, artist=about.artist))
+        elif about.instrumental:
+            tracks.append(Track(name, partial(uniform, path, vocal=False), artist=about.artist))
+        else:
+            left_out.append(name)
+    if left_out and not activations:
+        raise LabelError(
+            f"{root}: has no _ACTIVATION_CONF.lab files, which tell when {left_out[0]} has vocals; "
+            "add the folder medleydb/data/Annotations of https://github.com/marl/medleydb"
         )
-    return Listing(tracks, sorted(set(metadata) - set(mixes)))
+    return Listing(tracks, sorted(set(metadata) - set(mixes)), left_out)
 
 
-def _about(path: Path) -> tuple[str, list[str]]:
-    """The artist, and the stems that hold a voice."""
+def _metadata(path: Path) -> Metadata:
     try:
         about = YAML(typ="safe").load(text.read(path))
-        played = {name: entry["instrument"] for name, entry in about["stems"].items()}
-        return str(about["artist"]), [
-            n for n, p in played.items() if VOICES & set(p if isinstance(p, list) else [p])
-        ]
+        voices = [name for name, entry in about["stems"].items() if _is_a_voice(entry["instrument"])]
+        # A singer who is heard only in the room's microphones has no stem.
+        return Metadata(str(about["artist"]), voices, not voices and about.get("instrumental") != "no")
     except (YAMLError, KeyError, TypeError, AttributeError):
         raise LabelError(f"{path}: should give the artist, and each stem's instrument") from None
+
+
+def _is_a_voice(instrument: str | list[str]) -> bool:
+    return not VOICES.isdisjoint(instrument if isinstance(instrument, list) else [instrument])
 
 
 def _vocals(voices: list[str], path: Path, duration_s: float) -> Segments:

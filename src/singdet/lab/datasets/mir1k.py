@@ -4,8 +4,7 @@ from pathlib import Path
 
 from singdet import audio
 from singdet.errors import LabelError
-from singdet.lab.datasets import Listing
-from singdet.lab.datasets._files import frame_values, index, karaoke_tracks
+from singdet.lab.datasets import Listing, frame_values, index, karaoke_tracks
 from singdet.timeline import Segments
 
 CREDIT = "MIR-1K (Hsu and Jang 2010); for research"

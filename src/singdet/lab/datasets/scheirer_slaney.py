@@ -6,8 +6,7 @@ Rows are `start DURATION vox|mus`. With only 25 minutes of audio, every clip ser
 from pathlib import Path
 
 from singdet import audio, labels, text
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import index, loader, place
+from singdet.lab.datasets import Listing, Track, index, loader, place
 from singdet.labels._rows import Row, to_segments
 from singdet.labels._table import parse
 from singdet.timeline import Segments

@@ -11,8 +11,7 @@ import numpy as np
 
 from singdet import audio
 from singdet.errors import SingdetError
-from singdet.lab.datasets import Listing, Recording, Track
-from singdet.lab.datasets._files import index, place, split_of
+from singdet.lab.datasets import Listing, Recording, Track, index, place, split_of
 from singdet.timeline import SAMPLE_RATE, Segments, excerpt
 
 CREDIT = "Folders of stems, labelled by the energy of the vocal stem"

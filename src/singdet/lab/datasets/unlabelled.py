@@ -4,8 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from singdet import audio
-from singdet.lab.datasets import Listing, Track
-from singdet.lab.datasets._files import index, place, uniform
+from singdet.lab.datasets import Listing, Track, index, place, uniform
 
 CREDIT = "Unlabelled audio, model-labelled by a teacher"
 SYNTHETIC = False
