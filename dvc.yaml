@@ -37,37 +37,32 @@ stages:
     deps: [build/keys/separator]
     outs: [build/separator]
   features:
-    foreach: ${features}
-    do:
-      cmd: singdet stage features ${key}
-      deps: ["build/plan/features/${key}.json", build/corpora/main]
-      outs: ["build/features/${key}"]
+    matrix: {name: "${features}"}
+    cmd: singdet stage features ${item.name}
+    deps: ["build/plan/features/${item.name}.json", build/corpora/main]
+    outs: ["build/features/${item.name}"]
 
   train:
-    foreach: ${models}
-    do:
-      cmd: singdet stage train ${key}
-      params: ["models.${key}"]
-      deps: ["build/keys/models/${key}.json"]
-      outs: ["build/models/${key}"]
+    matrix: {name: "${models}"}
+    cmd: singdet stage train ${item.name}
+    params: ["models.${item.name}"]
+    deps: ["build/keys/models/${item.name}.json"]
+    outs: ["build/models/${item.name}"]
   holdout:
-    foreach: ${holdout.models}
-    do:
-      cmd: singdet stage train ${item}_holdout
-      deps: ["build/keys/models/${item}_holdout.json"]
-      outs: ["build/models/${item}_holdout"]
+    matrix: {name: "${holdout.models}"}
+    cmd: singdet stage train ${item.name}_holdout
+    deps: ["build/keys/models/${item.name}_holdout.json"]
+    outs: ["build/models/${item.name}_holdout"]
   tune:
-    foreach: ${tune.models}
-    do:
-      cmd: singdet stage tune ${key}
-      deps: ["build/plan/searches/${key}.json", "build/keys/models/${key}_tuned.json"]
-      outs: ["build/searches/${key}"]
+    matrix: {name: "${tune.models}"}
+    cmd: singdet stage tune ${item.name}
+    deps: ["build/plan/searches/${item.name}.json", "build/keys/models/${item.name}_tuned.json"]
+    outs: ["build/searches/${item.name}"]
   tuned:
-    foreach: ${tune.models}
-    do:
-      cmd: singdet stage train ${key}_tuned
-      deps: ["build/searches/${key}/best.json", "build/keys/models/${key}_tuned.json"]
-      outs: ["build/models/${key}_tuned"]
+    matrix: {name: "${tune.models}"}
+    cmd: singdet stage train ${item.name}_tuned
+    deps: ["build/searches/${item.name}/best.json", "build/keys/models/${item.name}_tuned.json"]
+    outs: ["build/models/${item.name}_tuned"]
   cross:
     matrix: &cross {model: "${cross.models}", corpus: "${cross.corpora}"}
     cmd: singdet stage train ${item.model}_on_${item.corpus}
@@ -84,35 +79,35 @@ stages:
       outs: ["build/students/${key}", "build/teachers/${key}.json"]
 
   predict:
-    matrix: {run: "${models}"}
-    cmd: singdet stage predict ${item.run}
-    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}"]
-    outs: ["build/predictions/models/${item.run}"]
+    matrix: {name: "${models}"}
+    cmd: singdet stage predict ${item.name}
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.name}"]
+    outs: ["build/predictions/models/${item.name}"]
   predict_holdout:
-    matrix: {run: "${holdout.models}"}
-    cmd: singdet stage predict ${item.run}_holdout
-    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}_holdout"]
-    outs: ["build/predictions/holdout/${item.run}_holdout"]
+    matrix: {name: "${holdout.models}"}
+    cmd: singdet stage predict ${item.name}_holdout
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.name}_holdout"]
+    outs: ["build/predictions/holdout/${item.name}_holdout"]
   predict_tuned:
-    matrix: {run: "${tune.models}"}
-    cmd: singdet stage predict ${item.run}_tuned
-    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}_tuned"]
-    outs: ["build/predictions/tuned/${item.run}_tuned"]
+    matrix: {name: "${tune.models}"}
+    cmd: singdet stage predict ${item.name}_tuned
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.name}_tuned"]
+    outs: ["build/predictions/tuned/${item.name}_tuned"]
   predict_cross:
     matrix: *cross
     cmd: singdet stage predict ${item.model}_on_${item.corpus}
     deps: [build/plan/predict.json, build/corpora, "build/models/${item.model}_on_${item.corpus}"]
     outs: ["build/predictions/cross/${item.model}_on_${item.corpus}"]
   predict_fusion:
-    matrix: {run: "${fusion}"}
-    cmd: singdet stage predict ${item.run}
-    deps: [build/plan/predict.json, build/corpora, "build/models/${item.run}"]
-    outs: ["build/predictions/fusion/${item.run}"]
+    matrix: {name: "${fusion}"}
+    cmd: singdet stage predict ${item.name}
+    deps: [build/plan/predict.json, build/corpora, "build/models/${item.name}"]
+    outs: ["build/predictions/fusion/${item.name}"]
   predict_students:
-    matrix: {run: "${students}"}
-    cmd: singdet stage predict ${item.run}
-    deps: [build/plan/predict.json, build/corpora, "build/students/${item.run}"]
-    outs: ["build/predictions/students/${item.run}"]
+    matrix: {name: "${students}"}
+    cmd: singdet stage predict ${item.name}
+    deps: [build/plan/predict.json, build/corpora, "build/students/${item.name}"]
+    outs: ["build/predictions/students/${item.name}"]
 
   ensembles:
     cmd: singdet stage ensembles
@@ -128,11 +123,10 @@ stages:
     deps: [build/plan/stress.json, build/corpora, build/evaluation, reports/results.csv]
     outs: [reports/stress.csv]
   export:
-    foreach: ${export.models}
-    do:
-      cmd: singdet stage export ${item}
-      deps: [build/plan/export.json, build/evaluation, reports/results.csv]
-      outs: ["build/bundles/${item}"]
+    matrix: {name: "${export.models}"}
+    cmd: singdet stage export ${item.name}
+    deps: [build/plan/export.json, build/evaluation, reports/results.csv]
+    outs: ["build/bundles/${item.name}"]
   report:
     cmd: singdet stage report
     deps: [build/plan/report.json, build/evaluation, build/searches, reports/results.csv, reports/stress.csv]

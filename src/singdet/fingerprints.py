@@ -19,8 +19,7 @@ from singdet.errors import SettingsError
 PACKAGE = Path(__file__).parent
 # These name, show, store or schedule work, and cannot change a result.
 INERT = frozenset(
-    f"singdet{module}"
-    for module in ("", *".errors .files .fingerprints .plugins .progress .runtime".split())
+    f"singdet{module}" for module in ("", *".errors .files .fingerprints .plugins .progress .runtime".split())
 ) | {"singdet.lab", "singdet.lab.jobs", "singdet.lab.layout"}
 
 

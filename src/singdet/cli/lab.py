@@ -123,8 +123,8 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
 def ui(context: Context) -> None:
     """Open MLflow's UI, light and without telemetry. Options such as --port are passed on."""
     require_lab("ui")
-    from singdet.lab.project import reading
     from singdet.lab import tracking
+    from singdet.lab.project import reading
 
     reading.load()
     if tracking.address().startswith("http"):
@@ -178,17 +178,18 @@ def check(
 ) -> None:
     """Print a corpus's hours, balance and splits, and find what is missing or on both sides of a split."""
     require_lab("data check")
-    from singdet.lab.project import reading
     from singdet.lab import datasets, layout
-    from singdet.lab.corpora import inspection
+    from singdet.lab.corpora import inspection, splits
+    from singdet.lab.project import reading
     from singdet.lab.settings import Splits
 
-    splits = Splits()
+    settings, remembered = Splits(), None
     if layout.PARAMS.exists():  # a project that uses this corpus decides how it is split
-        settings = reading.load()
-        for entry in (settings.data, *settings.corpora.values()):
-            splits = entry if entry.root.resolve() == root.resolve() else splits
-    findings = inspection.inspect(datasets.find(name).read(root), splits)
+        config = reading.load()
+        for entry in (config.data, *config.corpora.values()):
+            if entry.root.resolve() == root.resolve():
+                settings, remembered = entry, splits.Memory(entry.name, entry).places
+    findings = inspection.inspect(datasets.find(name).read(root), settings, remembered)
     if not findings.table.empty:
         print(findings.table.rename_axis(None).to_string())
     for kind, lines in (("note", findings.notes), ("error", findings.errors)):

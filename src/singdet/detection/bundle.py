@@ -92,7 +92,9 @@ def plugin_code(extracts: dict[str, features.FeatureSet]) -> dict[str, str]:
     }
 
 
-def _restored(descriptions: dict[str, Any], needed: dict[str, str], folder: Path) -> dict[str, features.FeatureSet]:
+def _restored(
+    descriptions: dict[str, Any], needed: dict[str, str], folder: Path
+) -> dict[str, features.FeatureSet]:
     """Other code than the network was trained with would give wrong answers without an error."""
 
     def restore() -> dict[str, features.FeatureSet]:

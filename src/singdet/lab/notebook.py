@@ -64,11 +64,15 @@ class Project:
             raise SettingsError(f"{name!r} is not among the corpora ({', '.join(folders)})")
         return Corpus(self._made(layout.CORPORA / folders[name or config.data.name]))
 
-    def predictions(self, method: str, trial: int | None = None, *, corpus: str | None = None) -> TrialPredictions:
+    def predictions(
+        self, method: str, trial: int | None = None, *, corpus: str | None = None
+    ) -> TrialPredictions:
         run, number = self._trial(method, trial)
         # singdet 0.2 kept a trial's predictions beside its model.
         beside = self.folder / run.folder / str(number)
-        stored = Predictions.load(beside if (beside / FILE).exists() else self._made(run.predictions / str(number)))
+        stored = Predictions.load(
+            beside if (beside / FILE).exists() else self._made(run.predictions / str(number))
+        )
         source, decision = self.corpus(corpus), results.decision_of(method, number, self.folder)
         values = stored.clips.get(source.folder.name)
         if values is None or len(values) != len(source.clips):
@@ -127,7 +131,10 @@ class Project:
     def _bundle(self, run: PlannedRun, trial: int) -> Path:
         if mistake := next(Checker(self._config(), set()).export(run.name), None):
             raise SettingsError(mistake.removeprefix("export.models: "))
-        key, decision = Run.load(self.folder / run.folder).key, results.decision_of(run.name, trial, self.folder)
+        key, decision = (
+            Run.load(self.folder / run.folder).key,
+            results.decision_of(run.name, trial, self.folder),
+        )
         own = self.folder / ".singdet/bundles" / digest(key, trial, repr(decision))
         for folder in (self.folder / layout.BUNDLES / run.name, own):
             about = read_document(folder / MANIFEST)["provenance"] if (folder / MANIFEST).exists() else {}

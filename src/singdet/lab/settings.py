@@ -62,7 +62,9 @@ class Augment(Settings):
     mix: Share = 0.5  # how often an excerpt without vocals is added
     remix: Share = 0.8  # how often a vocal stem is put over another song's accompaniment
     noise: Share = 0.1  # how often noise is added
-    bare: Share = 0.02  # how often an example is swapped for noise, a tone or silence, which songs do not teach
+    bare: Share = (
+        0.02  # how often an example is swapped for noise, a tone or silence, which songs do not teach
+    )
     dropout: Rate = 0.0  # the share of the network's input cells that are set to their mean
     copies: Positive = 1.0  # songwise features are computed once, so this much altered audio is added
 

@@ -66,7 +66,11 @@ class FeatureCache:
             for first in range(0, len(clips), CLIPS_AT_ONCE):
                 planes = self._extract(np.stack(clips[first : first + CLIPS_AT_ONCE]))
                 if not first:
-                    header = {"descr": "<f4", "fortran_order": False, "shape": (len(clips), *planes.shape[1:])}
+                    header = {
+                        "descr": "<f4",
+                        "fortran_order": False,
+                        "shape": (len(clips), *planes.shape[1:]),
+                    }
                     np.lib.format.write_array_header_1_0(file, header)
                 file.write(np.ascontiguousarray(planes, "<f4").data)
 

@@ -19,10 +19,12 @@ class Findings:
     notes: list[str]  # what a run survives
 
 
-def inspect(listing: Listing, settings: Splits) -> Findings:
+def inspect(listing: Listing, settings: Splits, remembered: splits.Places | None = None) -> Findings:
     rows, errors = [], []
     with progress.meter("check", len(listing.tracks), "tracks") as update:
-        for track, (_, split) in zip(listing.tracks, splits.assign(listing.tracks, settings), strict=True):
+        for track, (_, split) in zip(
+            listing.tracks, splits.assign(listing.tracks, settings, remembered), strict=True
+        ):
             try:
                 recording = track.load()
             except (SingdetError, OSError) as error:

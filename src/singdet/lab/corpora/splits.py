@@ -6,10 +6,10 @@ project, so that adding a song moves no other.
 
 import json
 from collections import Counter
-from pathlib import Path
 
 from singdet.errors import SettingsError
 from singdet.files import read_document, write_document
+from singdet.lab import layout
 from singdet.lab.corpora.draws import draw_groups, shuffled
 from singdet.lab.datasets import SPLITS, Track
 from singdet.lab.settings import Splits
@@ -23,12 +23,14 @@ Places = dict[str, str]  # by the name of a track, or of a group
 class Memory:
     """A corpus's file in `splits`. Each combination of split settings has its own places there."""
 
-    def __init__(self, path: Path, settings: Splits) -> None:
-        self._path = path
+    def __init__(self, corpus: str, settings: Splits) -> None:
+        self._path = path = layout.SPLITS / f"{corpus}.json"
         try:
             self._all: dict[str, Places] = read_document(path)["places"] if path.exists() else {}
         except (json.JSONDecodeError, KeyError) as error:
-            raise SettingsError(f"{path} is damaged ({error}); restore it, or delete it to draw anew") from None
+            raise SettingsError(
+                f"{path} is damaged ({error}); restore it, or delete it to draw anew"
+            ) from None
         deciding = settings.model_dump(include=set(Splits.model_fields) - {"fold"})
         self.places = self._all.setdefault(", ".join(f"{k}: {v}" for k, v in deciding.items()), {})
 

@@ -48,4 +48,6 @@ def cache_share(recipe: Recipe, corpora: list[str], first: int, step: int) -> No
 
 def _clip_sets(recipe: Recipe, corpus: Corpus, trial: int) -> list[Array]:
     sets = [corpus.clips_of(scored_songs(corpus, recipe.corpus))]
-    return sets + predict.training_clips(recipe, corpus, trial) if corpus.folder.name == recipe.corpus else sets
+    return (
+        sets + predict.training_clips(recipe, corpus, trial) if corpus.folder.name == recipe.corpus else sets
+    )

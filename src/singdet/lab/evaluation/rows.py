@@ -23,7 +23,9 @@ def rows_of(
     own = corpora[planned.corpus]
     for corpus in corpora.values():
         tested = corpus.songs_in("test")
-        if predictions and not predictions.covers(tested):  # another tool's labels need not cover every corpus
+        if predictions and not predictions.covers(
+            tested
+        ):  # another tool's labels need not cover every corpus
             continue
         for task in ("clip", "frame"):
             if not len(corpus.clips_of(tested) if task == "clip" else tested):
@@ -45,7 +47,9 @@ def rows_of(
             if predictions and trial.history:
                 row |= {"chosen_epoch": trial.chosen_epoch, "train_seconds": round(trial.seconds, 1)}
                 if corpus is own and task == run.curve_task:
-                    row["best_test_accuracy"] = max(e["test_accuracy"] for e in current_history(run, trial, own))
+                    row["best_test_accuracy"] = max(
+                        e["test_accuracy"] for e in current_history(run, trial, own)
+                    )
             yield row
 
 
@@ -60,12 +64,18 @@ def _test_scores(corpus: Corpus, task: str, predictions: Predictions, decision: 
     scored = _score(corpus, "test", task, predictions, decision)
     right, totals = np.array([(c.tp + c.tn, c.n) for c in scored.by_group.values()]).T
     low, high = comparison.interval(right, totals)
-    rule = {"threshold": decision.threshold, "median_s": decision.median_s} if task == "frame" else {"threshold": 0.5}
+    rule = (
+        {"threshold": decision.threshold, "median_s": decision.median_s}
+        if task == "frame"
+        else {"threshold": 0.5}
+    )
     more = {"accuracy_low": low, "accuracy_high": high, "speed": predictions.speed}
     return scored.counts.scores() | vars(scored) | rule | more
 
 
-def _score(corpus: Corpus, split: str, task: str, predictions: Predictions, decision: Decision) -> scores.Scored:
+def _score(
+    corpus: Corpus, split: str, task: str, predictions: Predictions, decision: Decision
+) -> scores.Scored:
     if task == "clip":
         return scores.score_clips(corpus, split, predictions)
     return scores.score_frames(corpus, split, predictions, decision)

@@ -67,5 +67,3 @@ def _within(inner: Window, outer: Window) -> bool:
     return (
         alike and inner.before_samples <= outer.before_samples and inner.after_samples <= outer.after_samples
     )
-
-

@@ -1,6 +1,6 @@
 """One form for each ONNX graph, so that the same weights always export to the same bytes.
 
-The converter's order of nodes, its names, and which of several equal constants it keeps, vary from run to run.
+The converter varies its order of nodes, its names, and which of several equal constants it keeps.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,8 @@ def _rewrite(graph: Any, outer: dict[str, str], numbers: Iterator[int]) -> None:
     for value in graph.input:
         names.setdefault(value.name, f"value_{next(numbers)}")
     constants = {tensor.name: tensor for tensor in graph.initializer}
-    nodes, kept = _in_order(graph), {}
+    nodes = _in_order(graph)
+    kept: dict[bytes, tuple[str, str]] = {}  # for each distinct constant, its new name and its old one
     for node in nodes:
         for name in (name for name in _needs(node) if name in constants and name not in names):
             constants[name].name = ""

@@ -47,8 +47,10 @@ def packaged(bundle: Path) -> Iterator[Path]:
 
 
 def _requirements(bundle: Bundle) -> list[str]:
-    """The installed versions of MLflow, of the base install's libraries, and of those that its features import."""
-    base = [re.split(r"[^\w-]", line)[0] for line in metadata.requires("singdet") or [] if "extra" not in line]
+    """MLflow, the base install's libraries and those that its features import, as they are installed."""
+    base = [
+        re.split(r"[^\w-]", line)[0] for line in metadata.requires("singdet") or [] if "extra" not in line
+    ]
     modules = [module for extract in bundle.features.values() for module in extract.modules()]
     imported = set(fingerprints.by_module(modules)) - sys.stdlib_module_names
     providers = metadata.packages_distributions()

@@ -1,8 +1,6 @@
 """The heads behind `singdet detect --model accurate`: small networks on a frozen Whisper encoder."""
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork, gated
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout, gated
 from singdet.lab.settings import Amount, Count, Name, Positive, Train
 
 

@@ -6,8 +6,7 @@ Reconstructed: all layer sizes, which are smaller than Sabour's to fit a CPU.
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import dropout
+from singdet.lab.methods import Network, Tensor, dropout
 from singdet.lab.settings import Count, Name, Rate, Share, Train, Whole
 
 

@@ -4,9 +4,7 @@ Reconstructed: the separator, the features' sizes and the training. It answers f
 paper's blocks of 720 ms are the ready-made entry `chen2019_720ms`.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

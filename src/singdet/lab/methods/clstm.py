@@ -6,8 +6,7 @@ Reconstructed: all layer sizes. Departure: sigmoid gates, as in SLSTM.
 
 from typing import Literal
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import Network, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Train
 
 

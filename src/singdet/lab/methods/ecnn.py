@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import paper_cnn, require_samples
+from singdet.lab.methods import Network, Tensor, paper_cnn, require_samples
 from singdet.lab.settings import Count, Name, Positive, Train
 from singdet.timeline import SAMPLE_RATE, Array
 

@@ -3,9 +3,7 @@
 Reconstructed: the training. Departure: it reads the mean and spread of every 80 ms, not each 10 ms frame.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Train
 
 

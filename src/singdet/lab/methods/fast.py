@@ -8,9 +8,7 @@ stream, a chunk and a whole song get the same answer. Independence from level co
 from typing import Any
 
 from singdet.detection.sliding import Window
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import FrameNetwork, gated
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import FrameNetwork, Tensor, classify, dropout, gated
 from singdet.lab.settings import Amount, Count, Name, Positive, Train
 
 FRAME_SAMPLES = 320

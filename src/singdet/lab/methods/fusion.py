@@ -9,8 +9,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from singdet.lab import methods
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import Network, Tensor, classify, dropout
 from singdet.lab.settings import Name, Positive, Train
 
 

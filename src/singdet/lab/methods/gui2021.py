@@ -4,8 +4,7 @@ Reconstructed: the attention, which follows each pool and weighs each map by the
 a second (Hu et al.'s squeeze and excitation), and the training.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import CentreFrameCnn
+from singdet.lab.methods import CentreFrameCnn, Tensor
 
 
 class Gui2021(CentreFrameCnn):

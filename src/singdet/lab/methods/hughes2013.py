@@ -3,9 +3,7 @@
 Reconstructed: one layer, its size, and the low rank of its quadratic terms.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Train
 
 

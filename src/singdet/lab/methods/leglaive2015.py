@@ -3,9 +3,7 @@
 Reconstructed: the training, which in the paper adds one layer at a time. Departure: a step is 64 ms, not 16.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

@@ -3,9 +3,7 @@
 Reconstructed: the training. Departure: the blocks of the features are centred, and not in the past.
 """
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

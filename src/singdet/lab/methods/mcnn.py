@@ -1,7 +1,6 @@
 """MCNN (You et al. 2018): a small CNN on MFCCs, with the paper's layer sizes."""
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import paper_cnn
+from singdet.lab.methods import Network, Tensor, paper_cnn
 from singdet.lab.settings import Count, Name, Train
 
 

@@ -6,8 +6,7 @@ frames that remain of a 2 s clip.
 
 from typing import Any
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import classify, dropout, require_samples
+from singdet.lab.methods import Network, Tensor, classify, dropout, require_samples
 from singdet.lab.settings import Count, Name, Train
 
 

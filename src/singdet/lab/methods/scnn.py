@@ -3,8 +3,7 @@
 Reconstructed: the kernel, stride and pool sizes, which the paper's text does not give.
 """
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import paper_cnn
+from singdet.lab.methods import Network, Tensor, paper_cnn
 from singdet.lab.settings import Count, Name, Train
 
 

@@ -4,8 +4,7 @@ Departure: the gates are sigmoids; the paper's Keras 2.1 used a piecewise linear
 Reconstructed: where dropout falls.
 """
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import Network, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Train
 
 

@@ -6,8 +6,7 @@ the training. `filters` is the first layer's number, which doubles twice.
 
 from typing import Any, Literal
 
-from singdet.lab.methods import Network, Tensor
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import Network, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 POOLED = (4, 5, 7, 10, 11, 13, 14, 15)  # layers that a pool follows

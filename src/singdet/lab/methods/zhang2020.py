@@ -6,9 +6,7 @@ baselines. Reconstructed: the separator, the features, all sizes and the trainin
 
 from typing import Literal
 
-from singdet.lab.methods import Tensor
-from singdet.lab.methods import SongwiseNetwork
-from singdet.lab.methods import classify, dropout
+from singdet.lab.methods import SongwiseNetwork, Tensor, classify, dropout
 from singdet.lab.settings import Count, Name, Positive, Rate, Train
 
 

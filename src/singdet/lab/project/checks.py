@@ -25,7 +25,9 @@ class Checker:
 
     def mistakes(self) -> Iterator[str]:
         config = self._config
-        for name in {layout.MAIN, config.data.name} & set(config.corpora) if "data" not in self._unread else []:
+        for name in (
+            {layout.MAIN, config.data.name} & set(config.corpora) if "data" not in self._unread else []
+        ):
             yield f"corpora.{name}: that name is the main corpus's; choose another"
         for name, count in Counter(run.name for run in config.listed_runs()).items():
             if count > 1:
@@ -50,8 +52,13 @@ class Checker:
         yield from self._among("stress.models", config.stress.models, "the methods", self._methods)
         yield from self._among("export.models", config.export.models, "the methods", self._methods)
         if corpus := config.separator.corpus:
-            yield from self._among("separator.corpus", [corpus], "corpora", [config.data.name, *config.corpora])
-        scored = [config.data, *(data for name, data in config.corpora.items() if name in config.cross.corpora)]
+            yield from self._among(
+                "separator.corpus", [corpus], "corpora", [config.data.name, *config.corpora]
+            )
+        scored = [
+            config.data,
+            *(data for name, data in config.corpora.items() if name in config.cross.corpora),
+        ]
         if not all(data.labelled for data in scored):
             yield "an unlabelled corpus can only be in `corpora`, for a student to `train_on`"
         for name in config.export.models:
@@ -71,7 +78,9 @@ class Checker:
     def search(self, name: str) -> Iterator[str]:
         """The known settings, and every extreme of the space, must each be allowed."""
         config = self._config
-        if config.trainable[name].features not in config.features or self._excused & set(self._features(name)):
+        if config.trainable[name].features not in config.features or self._excused & set(
+            self._features(name)
+        ):
             return
         try:
             entries = config.space(name).items()
@@ -139,7 +148,9 @@ class Checker:
 
     def _teaching_order(self) -> Iterator[str]:
         try:
-            TopologicalSorter({name: self._config.runs[name].parents for name in self._config.students}).prepare()
+            TopologicalSorter(
+                {name: self._config.runs[name].parents for name in self._config.students}
+            ).prepare()
         except CycleError as error:
             yield f"students: {' teaches '.join(error.args[1])}; one of them needs another teacher"
 

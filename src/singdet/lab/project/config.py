@@ -73,7 +73,9 @@ class Config:
             if name in self.holdout.models:
                 yield PlannedRun(f"{name}_holdout", "holdout", method, name, holdout=self.holdout.share)
         for name, ensemble in self.ensembles.items():
-            members = (f"{member}_holdout" if ensemble.uses_holdout else member for member in ensemble.members)
+            members = (
+                f"{member}_holdout" if ensemble.uses_holdout else member for member in ensemble.members
+            )
             yield PlannedRun(name, "ensembles", ensemble, name, members=tuple(members))
 
     def scored_runs(self) -> list[PlannedRun]:

@@ -1,4 +1,4 @@
-"""Editing params.yaml: setting values, adding the ready-made entries, and removing runs. Comments are kept."""
+"""Editing params.yaml: setting values, adding ready-made entries and removing runs. Comments are kept."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -129,7 +129,9 @@ def _with_dependants(config: Config, names: set[str]) -> set[str]:
 
 def _features_of(config: Config, names: set[str]) -> set[str]:
     runs = [config.runs[name] for name in names if config.runs[name].is_trained]
-    searched = {change["features"] for run in runs if run.search for change in config.feature_choices(run.search)}
+    searched = {
+        change["features"] for run in runs if run.search for change in config.feature_choices(run.search)
+    }
     return searched | {feature for run in runs for feature in config.recipe(run.name).features}
 
 

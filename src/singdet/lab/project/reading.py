@@ -47,6 +47,8 @@ class Reading:
 def load(path: Path = layout.PARAMS, *, name: Path | None = None) -> Config:
     """`name` stands for the path in messages."""
     reading = read(path)
+    if reading.mistakes and Path("src/singdet").is_dir() and not layout.is_source_checkout():
+        raise SettingsError("this project runs its own copy of singdet 0.2; run `singdet upgrade` first")
     refuse(reading.mistakes, name or path)
     return reading.config
 
@@ -64,7 +66,9 @@ def read(path: Path = layout.PARAMS) -> Reading:
     reader.mistakes += [f"{key}: no such setting; check its spelling" for key in content if key not in known]
     found: dict[str, Any] = {}
     for key, kind in PLAIN_SECTIONS.items():
-        found[key] = reader.attempt(key, kind.model_validate, content.get(key) or {}) or kind.model_construct()
+        found[key] = (
+            reader.attempt(key, kind.model_validate, content.get(key) or {}) or kind.model_construct()
+        )
     if "data" in reader.unread:
         found["data"] = sections.Data(name="demo", root=Path())  # a stand-in, so that the rest is checked
     found["corpora"] = reader.entries("corpora", content, _corpus)

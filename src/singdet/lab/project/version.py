@@ -1,4 +1,4 @@
-"""Which singdet a project belongs to. Its `singdet.json` records that, so that no other retrains it unasked."""
+"""Which singdet a project belongs to. `singdet.json` records that, so that no other retrains it unasked."""
 
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,6 @@ INSTALLED = version("singdet")
 # What trains, and what it leaves out: a metric is only recorded there, and decides nothing.
 TRAINING_MODULES = ("singdet.lab.training.trial", "singdet.lab.training.distillation")
 NOT_TRAINING = ("singdet.metrics",)
-OWN_SOURCE = Path("src/singdet")  # the copy that a project of singdet 0.2 runs
 
 
 def record(folder: Path = Path()) -> None:

@@ -8,14 +8,14 @@ import pandas as pd
 
 from singdet.files import read_document
 from singdet.lab import layout
+from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.evaluation import results
+from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.evaluation.rows import current_history
 from singdet.lab.project.config import Config
 from singdet.lab.project.planned import PlannedRun
-from singdet.lab.corpora.corpus import Corpus
-from singdet.lab.evaluation.predictions import Predictions
-from singdet.lab.training.records import Run, Trial, best_of, trials_in
 from singdet.lab.report import examples, figures, published, tables
+from singdet.lab.training.records import Run, Trial, best_of, trials_in
 from singdet.text import printable
 
 MOST_TIMELINES = 200
@@ -118,16 +118,21 @@ def _comparison(config: Config, main: Corpus, own: pd.DataFrame, table: pd.DataF
     clips = ranked[ranked["task"] == "clip"].set_index("run")
     # A hard vote has too few levels of confidence to rank its mistakes by.
     judge = next((name for name in clips.index if name in networks), clips.index[0])
-    tested, trained = main.songs_in("test"), [name for name in clips.index if not config.runs[name].is_baseline]
+    tested, trained = (
+        main.songs_in("test"),
+        [name for name in clips.index if not config.runs[name].is_baseline],
+    )
     return {
         "leaderboards": {
             t: tables.leaderboard(own[own["task"] == t], songs[songs["task"] == t], run)
             for t, run in leaders.items()
         },
-        "cost": trained and figures.cost(
+        "cost": trained
+        and figures.cost(
             pd.Series({name: _seconds(config, name) for name in trained}), clips["accuracy"][trained]
         ),
-        "shared_errors": len(networks) > 1 and figures.shared_errors(
+        "shared_errors": len(networks) > 1
+        and figures.shared_errors(
             {n: (shown[n][0].clips[layout.MAIN][rows] > 0.5) != main.truth(rows) for n in networks}
         ),
         "timelines": [(song, examples.timeline(song, shown)) for song in tested[:MOST_TIMELINES]],

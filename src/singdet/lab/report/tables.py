@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from singdet.lab.evaluation import comparison
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.datasets import SPLITS
-from singdet.lab.training.records import Trial
+from singdet.lab.evaluation import comparison
 from singdet.lab.report import published
+from singdet.lab.training.records import Trial
 
 NONE = "\N{EN DASH}"
 
@@ -170,7 +170,9 @@ def search(trials: list[Trial], best: Trial | None, epochs: int) -> pd.DataFrame
         "Valid accuracy, the paper's settings": percent(first),
     }
     if best:
-        settings = [f"{k}: {f'{v:.3g}' if isinstance(v, float) else v}" for k, v in best.facts["settings"].items()]
+        settings = [
+            f"{k}: {f'{v:.3g}' if isinstance(v, float) else v}" for k, v in best.facts["settings"].items()
+        ]
         facts |= {
             f"Valid accuracy, best (trial {best.number})": percent(best.scores["valid_accuracy"]),
             "Gain, in points": percent(best.scores["valid_accuracy"] - first),

@@ -48,9 +48,11 @@ def decision(baseline: Baseline) -> Decision:
     return Bundle.load(baseline.source).decision if isinstance(baseline, BundleBaseline) else Decision()
 
 
-def answer_share(baseline: Baseline, folders: list[str], first: int, step: int) -> dict[tuple[str, int], Answers]:
+def answer_share(
+    baseline: Baseline, folders: list[str], first: int, step: int
+) -> dict[tuple[str, int], Answers]:
     """A job: the answers for every `step`th song that is scored."""
-    answers = {}
+    answers: dict[tuple[str, int], Answers] = {}
     detector = Detector(baseline.source) if isinstance(baseline, BundleBaseline) else None
     for corpus in (Corpus(layout.CORPORA / name) for name in folders):
         songs = scored_songs(corpus, layout.MAIN)[first::step]
@@ -89,7 +91,8 @@ def _label_files(root: Path, corpus: Corpus) -> dict[str, Path]:
         if corpus.folder.name != layout.MAIN:
             return {}
         folder = root
-    everyone, files = {song.name for song in corpus.songs}, {}
+    everyone = {song.name for song in corpus.songs}
+    files: dict[str, Path] = {}
     for split in ("test", "valid"):
         names = [song.name for song in corpus.songs_in(split)]
         try:
@@ -102,7 +105,9 @@ def _label_files(root: Path, corpus: Corpus) -> dict[str, Path]:
 
 def _read(path: Path, corpus: Corpus, song: Song) -> Answers:
     frames = scoring.read_estimate(path, song.vocals.duration_s).frames().astype(np.float32)
-    starts = [frame_index(start / SAMPLE_RATE) for start in corpus.clips["start"].iloc[corpus.clips_of([song])]]
+    starts = [
+        frame_index(start / SAMPLE_RATE) for start in corpus.clips["start"].iloc[corpus.clips_of([song])]
+    ]
     length = frame_index(CLIP_SAMPLES / SAMPLE_RATE)
     return Series(frames, FRAME_S), np.array([frames[start : start + length].mean() for start in starts])
 

@@ -38,9 +38,11 @@ def definition(config: Config, name: str) -> str:
 
 
 def recipes(config: Config, name: str) -> list[Recipe]:
-    """A trained run's recipe or, if a search has yet to settle it, one for each feature set that it can get."""
+    """A trained run's recipe or, if a search settles it, one for each feature set that it can get."""
     search = config.runs[name].search
-    return [config.recipe(name, change) for change in [{}, *(config.feature_choices(search) if search else [])]]
+    return [
+        config.recipe(name, change) for change in [{}, *(config.feature_choices(search) if search else [])]
+    ]
 
 
 def key(config: Config, recipe: Recipe, parents: list[str]) -> str:
@@ -55,7 +57,9 @@ def parent_keys(config: Config, name: str, *, without_students: bool = False) ->
     for parent in config.runs[name].parents:
         entry = config.runs[parent].entry
         found += [entry.model_dump_json()] if isinstance(entry, Ensemble) else []
-        trained = [run for run in config.networks_of(parent) if run.group != "students" or not without_students]
+        trained = [
+            run for run in config.networks_of(parent) if run.group != "students" or not without_students
+        ]
         found += [Run.load(run.folder).key for run in trained]
     return found
 
@@ -69,12 +73,16 @@ def learned(recipe: Recipe) -> list[tuple[str, str]]:
 
 
 def used_features(config: Config) -> set[str]:
-    return {name for run in config.runs.values() if run.is_trained for name in config.recipe(run.name).features}
+    return {
+        name for run in config.runs.values() if run.is_trained for name in config.recipe(run.name).features
+    }
 
 
 def separator_settings(config: Config) -> Separator | None:
     """None unless some run can use the separator."""
-    trained = [recipe for run in config.runs.values() if run.is_trained for recipe in recipes(config, run.name)]
+    trained = [
+        recipe for run in config.runs.values() if run.is_trained for recipe in recipes(config, run.name)
+    ]
     if not any(_is_separated(extract) for recipe in trained for extract in recipe.feature_sets().values()):
         return None
     return config.separator.model_copy(update={"epochs": config.separator.epochs or config.train.epochs})
@@ -93,7 +101,9 @@ def separator_key(config: Config) -> str:
 
 def stems_corpus(config: Config) -> Corpus:
     for corpus in (Corpus(layout.CORPORA / name) for name in config.corpus_folders()):
-        if config.separator.corpus in (None, corpus.name) and any(s.has_voice for s in corpus.songs_in("train")):
+        if config.separator.corpus in (None, corpus.name) and any(
+            s.has_voice for s in corpus.songs_in("train")
+        ):
             return corpus
     raise SettingsError(
         "a feature set needs the separator, which trains on vocal stems; add a corpus that has them under "

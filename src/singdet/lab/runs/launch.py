@@ -64,7 +64,9 @@ def record(config: Config, name: str, **particulars: Any) -> Run:
 
 def describe(config: Config, recipe: Recipe, kind: str, *identity: Any) -> Run:
     """The record of a trained run. Unlike a stage's key, its key also tells libraries' versions apart."""
-    libraries = ["keras", "tensorflow"] if isinstance(recipe.network, Network) else ["scikit-learn", "hmmlearn"]
+    libraries = (
+        ["keras", "tensorflow"] if isinstance(recipe.network, Network) else ["scikit-learn", "hmmlearn"]
+    )
     key = keys.key(config, recipe, keys.parent_keys(config, recipe.name))
     learned = keys.learned(recipe)
     return record(
@@ -138,7 +140,9 @@ def train(config: Config, recipe: Recipe) -> None:
     for name, parent in parents.items():
         for trial in (trial for trial in trials_in(parent) if trial.status != "ok"):
             reason = f"its {'teacher' if recipe.teacher else 'member'} {name} diverged"
-            failed = Trial(number=trial.number, seed=recipe.seed(trial.number), status="diverged", reason=reason)
+            failed = Trial(
+                number=trial.number, seed=recipe.seed(trial.number), status="diverged", reason=reason
+            )
             failed.save(folder / str(trial.number))
     if recipe.teacher:
         _run_teacher(config, recipe, list(parents.values()), folder)
@@ -149,7 +153,9 @@ def train(config: Config, recipe: Recipe) -> None:
         with tracking.following(folder) as publish:
 
             def tick() -> None:
-                update(sum(len(t.history) if t.status == "running" else run.epochs for t in trials_in(folder)))
+                update(
+                    sum(len(t.history) if t.status == "running" else run.epochs for t in trials_in(folder))
+                )
                 publish()
 
             gather(futures, tick)
@@ -160,8 +166,13 @@ def train(config: Config, recipe: Recipe) -> None:
     for trial in trials_in(folder):
         outcome = f"diverged: {trial.reason}"
         if trial.status == "ok":
-            outcome = f"epoch {trial.chosen_epoch}, {trial.scores['valid_accuracy']:.1%} of valid {recipe.task}s"
-        print(f"{run.name} trial {trial.number}{' (synthetic data)' * run.synthetic}: {outcome}", file=sys.stderr)
+            outcome = (
+                f"epoch {trial.chosen_epoch}, {trial.scores['valid_accuracy']:.1%} of valid {recipe.task}s"
+            )
+        print(
+            f"{run.name} trial {trial.number}{' (synthetic data)' * run.synthetic}: {outcome}",
+            file=sys.stderr,
+        )
 
 
 def register_baseline(config: Config, name: str, baseline: Baseline) -> None:
@@ -193,7 +204,10 @@ def predict(config: Config, name: str) -> None:
         shares = in_shares(config, answer) if planned.entry.method == "bundle" else [answer(0, 1)]
         baselines.gathered(shares, corpora).save(planned.predictions / "0")
         return
-    recipe, numbers = run.recipe(), [trial.number for trial in trials_in(planned.folder) if trial.status == "ok"]
+    recipe, numbers = (
+        run.recipe(),
+        [trial.number for trial in trials_in(planned.folder) if trial.status == "ok"],
+    )
     if not numbers:
         return
     if recipe.songwise:
@@ -209,7 +223,9 @@ def _run_teacher(config: Config, student: Recipe, teachers: list[Path], folder: 
     assert student.teacher
     over = {trial.number for trial in trials_in(folder) if trial.status != "running"}
     waiting = [
-        n for n in student.trial_numbers() if n not in over and not (folder / str(n) / layout.TEACHING).exists()
+        n
+        for n in student.trial_numbers()
+        if n not in over and not (folder / str(n) / layout.TEACHING).exists()
     ]
     if not waiting:
         return

@@ -28,7 +28,9 @@ READERS_OF_SETTINGS = (STAGES, "singdet.lab.project.config", "singdet.lab.runs.l
 
 def documents(config: Config) -> dict[str, dict[str, Any]]:
     """By their names in `layout.PLAN`."""
-    settings = {field.name: getattr(config, field.name) for field in fields(config) if field.name != "compute"}
+    settings = {
+        field.name: getattr(config, field.name) for field in fields(config) if field.name != "compute"
+    }
     settings = to_jsonable_python(settings, serialize_as_any=True)
     runs = {name: keys.definition(config, name) for name in config.runs}
     separator = keys.separator_settings(config) and keys.separator_definition(config)
@@ -39,7 +41,10 @@ def documents(config: Config) -> dict[str, dict[str, Any]]:
     page = Path(__file__).parents[1] / "report/page.html"
     found: dict[str, dict[str, Any]] = {
         "runs": {"runs": runs, "separator": separator, "corpora": list(config.corpora), "code": code("keys")},
-        "predict": {"corpora": list(config.corpora), "code": code("predict", "singdet.lab.evaluation.predicting")},
+        "predict": {
+            "corpora": list(config.corpora),
+            "code": code("predict", "singdet.lab.evaluation.predicting"),
+        },
         "ensembles": {"runs": runs, "code": code("ensembles", "singdet.lab.runs.baselines")},
         "evaluate": {"runs": runs, "code": code("evaluate")},
         "stress": {"settings": settings["stress"], "code": code("stress")},
@@ -57,16 +62,22 @@ def documents(config: Config) -> dict[str, dict[str, Any]]:
     used = keys.used_features(config)
     for name, description in config.features.items():
         modules = features.restore(description).modules()
-        found[f"features/{name}"] = {"settings": description, "code": fingerprint(modules)} if name in used else {}
+        found[f"features/{name}"] = (
+            {"settings": description, "code": fingerprint(modules)} if name in used else {}
+        )
     for name, search in config.tune.models.items():
         budget = config.tune.model_dump(exclude={"models"})
         own = fingerprint(["singdet.lab.runs.search"], ignoring=(*READERS_OF_SETTINGS, *keys.NOT_SEARCHING))
-        found[f"searches/{name}"] = budget | {"space": repr(config.space(name)), "known": search.known, "code": own}
+        found[f"searches/{name}"] = budget | {
+            "space": repr(config.space(name)),
+            "known": search.known,
+            "code": own,
+        }
     return found
 
 
 def further_mistakes(reading: Reading) -> list[str]:
-    """Those that take more than params.yaml to find: an absent baseline, or a network that cannot be built."""
+    """Those that params.yaml alone does not show: an absent baseline, or a network that cannot be built."""
     config, mistakes, networks = reading.config, [], {}
     for section in ("models", "students"):
         for name, entry in getattr(config, section).items():
@@ -109,4 +120,6 @@ def _needs_download(recipe: Recipe) -> bool:
 def outdated(config: Config) -> list[str]:
     """The trained runs whose settings or code have changed since."""
     present = [run for run in config.runs.values() if run.is_trained and (run.folder / Run.file).exists()]
-    return [run.name for run in present if Run.load(run.folder).definition != keys.definition(config, run.name)]
+    return [
+        run.name for run in present if Run.load(run.folder).definition != keys.definition(config, run.name)
+    ]

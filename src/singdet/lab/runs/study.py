@@ -1,7 +1,7 @@
 """An Optuna study that several checkouts can work on at once.
 
-A running trial belongs to the checkout that started it, which alone has its checkpoint. That checkout keeps the
-trial's heartbeat going. If the heartbeat stops for long, the trial is queued again for anyone.
+A running trial belongs to the checkout that started it, which alone has its checkpoint. That checkout keeps
+the trial's heartbeat going. If the heartbeat stops for long, the trial is queued again for anyone.
 """
 
 import socket

@@ -26,19 +26,22 @@ SONG_COLUMNS = ["run", "trial", "test_data", "task", "group", "n", "right"]
 def main(config: Config) -> None:
     corpora = {name: Corpus(layout.CORPORA / name) for name in config.corpus_folders()}
     rows: list[Row] = []
-    decisions = {}
+    decisions, keys = {}, {}  # the keys make the stages after this one follow any new model
     write_text(layout.REPORTS / "curves/.keep", "Each network's mean curves, for `dvc plots`.\n")
     for planned in config.scored_runs():
         run, trials, own = Run.load(planned.folder), trials_in(planned.folder), corpora[planned.corpus]
-        chosen = _decisions(planned, run, trials, own)
+        chosen, keys[run.name] = _decisions(planned, run, trials, own), run.key
         decisions[run.name] = {number: asdict(decision) for number, decision in chosen.items()}
         for trial in trials[: run.trials]:
             rows += rows_of(planned, run, trial, corpora, chosen[trial.number])
         _write_curves(run, trials[: run.trials], own)
-    write_document(results.DECISIONS, {"runs": decisions})
-    groups = [(row, *group) for row in rows for group in row.pop("by_group", {}).items()]
+    write_document(results.DECISIONS, {"runs": decisions, "keys": keys})
+    groups = [(row, name, counts) for row in rows for name, counts in row.pop("by_group", {}).items()]
     by_song = pd.DataFrame(
-        [row | {"group": name, "n": counts.n, "right": counts.tp + counts.tn} for row, name, counts in groups],
+        [
+            row | {"group": name, "n": counts.n, "right": counts.tp + counts.tn}
+            for row, name, counts in groups
+        ],
         columns=SONG_COLUMNS,
     )
     by_song.to_parquet(results.SONGS)
@@ -54,7 +57,9 @@ def _decisions(planned: PlannedRun, run: Run, trials: list[Trial], corpus: Corpu
     if isinstance(planned.entry, Baseline):
         return {0: baselines.decision(planned.entry)}
     chosen = {
-        trial.number: scores.choose_decision(corpus, Predictions.load(planned.predictions / str(trial.number)))
+        trial.number: scores.choose_decision(
+            corpus, Predictions.load(planned.predictions / str(trial.number))
+        )
         for trial in (trials[-1:] if run.protocol == "paper" else trials)
         if trial.status == "ok"
     }
@@ -84,5 +89,9 @@ def _write_metrics(corpus: Corpus) -> None:
 def _score_separator(corpora: dict[str, Corpus]) -> None:
     if record := read_document(layout.SEPARATOR / layout.SEPARATION):
         stems = corpora[record["stems"]]
-        record = {"corpus": stems.name, "epochs": record["epochs"], **separator.scores(layout.SEPARATOR, stems)}
+        record = {
+            "corpus": stems.name,
+            "epochs": record["epochs"],
+            **separator.scores(layout.SEPARATOR, stems),
+        }
     write_document(results.SEPARATION, record)

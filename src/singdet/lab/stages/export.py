@@ -14,7 +14,9 @@ def main(config: Config, name: str, into: str = "", number: str = "") -> None:
     """`Project.detector` passes a folder and a trial of its own."""
     folder, table = Path(into or layout.BUNDLES / name), results.read()
     if name not in results.converged(table):
-        message = f"every trial of {name} diverged, so it has no bundle; train it longer, or change its settings"
+        message = (
+            f"every trial of {name} diverged, so it has no bundle; train it longer, or change its settings"
+        )
         write_text(folder / "diverged.txt", message + "\n")
         print(f"warning: {message}", file=sys.stderr)
         return

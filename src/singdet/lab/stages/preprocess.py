@@ -11,10 +11,10 @@ from singdet.errors import SingdetError
 from singdet.files import write_document
 from singdet.lab import datasets, layout
 from singdet.lab.corpora import splits
-from singdet.lab.project.config import Config
 from singdet.lab.corpora.corpus import MANIFEST, Corpus, audio_hash, audio_path
-from singdet.lab.jobs import Pool, gather
 from singdet.lab.datasets import Track
+from singdet.lab.jobs import Pool, gather
+from singdet.lab.project.config import Config
 
 
 def main(config: Config, name: str = layout.MAIN) -> None:
@@ -30,15 +30,19 @@ def main(config: Config, name: str = layout.MAIN) -> None:
     pool = Pool(len(tracks), limit=config.compute.jobs, scheduler=config.compute.scheduler)
     with pool, progress.meter(f"decode {data.name}", len(tracks), "tracks") as update:
         numbered = list(enumerate(tracks))
-        futures = [pool.submit(prepare, numbered[n :: pool.slots], folder, data.bridge_s) for n in range(pool.slots)]
+        futures = [
+            pool.submit(prepare, numbered[n :: pool.slots], folder, data.bridge_s) for n in range(pool.slots)
+        ]
         shares = gather(futures, lambda: update(sum(1 for _ in folder.glob("audio/*[0-9].npy"))))
     prepared = [shares[n % pool.slots][n // pool.slots] for n in range(len(tracks))]
     if problems := [entry["problem"] for entry in prepared if "problem" in entry]:
         raise SingdetError(
             "\n  ".join([f"{len(problems)} of {data.name}'s tracks cannot be used:", *problems])
         )
-    memory = splits.Memory(layout.SPLITS / f"{data.name}.json", data)
-    assigned = splits.assign(tracks, data, memory.places) if data.labelled else [(t.name, "train") for t in tracks]
+    memory = splits.Memory(data.name, data)
+    assigned = (
+        splits.assign(tracks, data, memory.places) if data.labelled else [(t.name, "train") for t in tracks]
+    )
     entries = [
         {"name": track.name, "group": group, "split": split, **entry}
         for track, (group, split), entry in zip(tracks, assigned, prepared, strict=True)
@@ -90,8 +94,9 @@ def prepare(tracks: list[tuple[int, Track]], folder: Path, bridge_s: float) -> l
 def _summarise(corpus: Corpus) -> None:
     if corpus.model_labelled:
         print(
-            f"{corpus.name}: {len(corpus.model_labelled)} tracks still have singdet's own labels, so they can "
-            "train and cannot score; correct them, or run `singdet data checked FILE...` for those that are right",
+            f"{corpus.name}: {len(corpus.model_labelled)} tracks still have singdet's own labels, so they "
+            "can train and cannot score; correct them, or name those that are right to "
+            "`singdet data checked`",
             file=sys.stderr,
         )
     for split in datasets.SPLITS:

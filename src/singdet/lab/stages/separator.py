@@ -19,7 +19,10 @@ def main(config: Config) -> None:
         write_document(record, {})
         return
     assert settings.epochs
-    stems, work = keys.stems_corpus(config).folder.name, layout.WORK / f"separator-{keys.separator_key(config)}"
+    stems, work = (
+        keys.stems_corpus(config).folder.name,
+        layout.WORK / f"separator-{keys.separator_key(config)}",
+    )
     pool = launch.pool(config, 1, on_gpu=True)
     with pool, progress.meter("separator", settings.epochs, "epochs") as update:
         future = pool.submit(separator.train, settings, stems, config.train.seed, work / "0")

@@ -9,12 +9,12 @@ import pandas as pd
 from singdet import progress
 from singdet.files import write_text
 from singdet.lab import layout
-from singdet.lab.runs import ensembles, launch
-from singdet.lab.evaluation import results, stress
-from singdet.lab.project.config import Config
 from singdet.lab.corpora.corpus import Corpus
-from singdet.lab.jobs import gather
+from singdet.lab.evaluation import results, stress
 from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.jobs import gather
+from singdet.lab.project.config import Config
+from singdet.lab.runs import ensembles, launch
 from singdet.lab.training.predict import load
 from singdet.metrics import Counts
 
@@ -35,7 +35,13 @@ def main(config: Config) -> None:
         progress.meter("stress", len(needed), "networks") as update,
     ):
         futures = [
-            pool.submit(predict, corpora, config.stress.minutes, config.runs[run].folder / str(n), Path(work, f"{run}-{n}"))
+            pool.submit(
+                predict,
+                corpora,
+                config.stress.minutes,
+                config.runs[run].folder / str(n),
+                Path(work, f"{run}-{n}"),
+            )
             for run, n in needed
         ]
         gather(futures, lambda: update(sum(future.done() for future in futures)))
@@ -44,9 +50,7 @@ def main(config: Config) -> None:
     for name, trial in trials.items():
         predictions, *others = (outputs[member, trial] for member in members[name])
         if others:
-            predictions = ensembles.combined(
-                [predictions, *others], ensembles.rule(config, name, trial)
-            )
+            predictions = ensembles.combined([predictions, *others], ensembles.rule(config, name, trial))
         decision = results.decision_of(name, trial)
         counts: dict[tuple[str, float, str], Counts] = defaultdict(Counts)
         for number, case in enumerate(_cases(corpora, config.stress.minutes)):

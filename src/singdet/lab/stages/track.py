@@ -29,5 +29,7 @@ def main(config: Config) -> None:
         shutil.rmtree(Run.load(folder).work_folder, ignore_errors=True)
     # An experiment in a copy can share runs with the workspace, whose scores must then be logged again.
     (layout.home() / layout.TRACKED).unlink(missing_ok=True)
-    shown = digest(file_digest(results.TABLE), [identity_of(bundle) for bundle in bundles], layout.in_experiment())
+    shown = digest(
+        file_digest(results.TABLE), [identity_of(bundle) for bundle in bundles], layout.in_experiment()
+    )
     write_text(layout.TRACKED, shown + "\n")

@@ -16,6 +16,8 @@ def main(config: Config, name: str) -> None:
         launch.register_baseline(config, name, run.entry)
         return
     if not set(Corpus(layout.CORPORA / run.corpus).clips["split"]) >= set(SPLITS):
-        raise SettingsError(f"cross.corpora: {run.corpus} lacks clips in train, valid or test; set its split_by")
+        raise SettingsError(
+            f"cross.corpora: {run.corpus} lacks clips in train, valid or test; set its split_by"
+        )
     changes = read_document(layout.SEARCHES / run.search / layout.BEST)["settings"] if run.search else {}
     launch.train(config, config.recipe(name, changes))

@@ -10,8 +10,8 @@ from singdet.errors import SingdetError
 from singdet.files import write_document
 from singdet.lab import layout
 from singdet.lab.project.config import Config
-from singdet.lab.training.records import Run, best_of
 from singdet.lab.runs.search import Search
+from singdet.lab.training.records import Run, best_of
 
 
 def main(config: Config, name: str, trials: str = "", jobs: str = "") -> None:
@@ -27,7 +27,9 @@ def main(config: Config, name: str, trials: str = "", jobs: str = "") -> None:
     )
     if best := best_of(found):
         score = f"{best.scores['valid_accuracy']:.1%} on valid{' (synthetic data)' * search.run.synthetic}"
-        print(f"{name}: the best of {len(found)} trials is number {best.number}, with {score}", file=sys.stderr)
+        print(
+            f"{name}: the best of {len(found)} trials is number {best.number}, with {score}", file=sys.stderr
+        )
     elif trials or all(trial.status == "failed" for trial in found):
         raise SingdetError(f"no trial of the search finished; the first stopped because: {found[0].reason}")
     else:  # short trials can all diverge where a full one would not

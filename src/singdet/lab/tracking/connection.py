@@ -43,7 +43,7 @@ def uses_own_database() -> bool:
 
 
 def artifact_root() -> Path | None:
-    """A server chooses its own. With a database, MLflow would take the current folder, which can be temporary."""
+    """A server has its own. With a database, MLflow would take the current folder, which can be temporary."""
     return None if address().startswith(("http", "databricks")) else layout.home() / "mlruns"
 
 
@@ -87,7 +87,7 @@ def optional() -> Iterator[None]:
 
 
 def replace_path(old: str, new: str, columns: tuple[tuple[str, str], ...] = PATH_COLUMNS) -> None:
-    """In the project's own database, wherever a stored path starts with `old`. MLflow has no call for this."""
+    """Wherever a path in the project's own database starts with `old`. MLflow has no call for this."""
     with closing(sqlite3.connect(own_database(), timeout=60)) as database, database:
         for table, column in columns:
             database.execute(

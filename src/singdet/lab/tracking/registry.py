@@ -20,7 +20,7 @@ PLACED = "singdet.champion"  # the version that singdet gave the alias to; on an
 
 
 def register(client: Any, bundle: Path, run_id: str) -> None:
-    """Add a bundle as a version, once. Outside an experiment it gets the alias, unless the user has moved that."""
+    """Add a bundle, once. Outside an experiment it gets the alias, unless the user has moved that."""
     name, key = bundle.name, Bundle.load(bundle).behaviour
     with connection.lock():
         if not client.search_registered_models(f"name = '{name}'"):
@@ -29,7 +29,9 @@ def register(client: Any, bundle: Path, run_id: str) -> None:
         if not (placed := model.tags.get(PLACED)):  # singdet 0.2 gave it to each new version
             placed = str(max((int(version.version) for version in versions), default=0))
             client.set_registered_model_tag(name, PLACED, placed)
-        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(client, bundle, run_id, key)
+        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(
+            client, bundle, run_id, key
+        )
         if not layout.in_experiment() and str(model.aliases.get(ALIAS, placed)) == placed:
             client.set_registered_model_alias(name, ALIAS, version.version)
             client.set_registered_model_tag(name, PLACED, str(version.version))
@@ -48,7 +50,7 @@ def _add(client: Any, bundle: Path, run_id: str, key: str) -> Any:
 
 
 def move_out_of_runs(client: Any) -> None:
-    """singdet 0.2 kept a version's files among its run's artifacts; copy them to where `mlflow gc` leaves them."""
+    """singdet 0.2 kept a version's files among its run's artifacts, which `mlflow gc` can delete."""
     from mlflow.utils.file_utils import local_file_uri_to_path
 
     for version in client.search_model_versions() if connection.uses_own_database() else []:

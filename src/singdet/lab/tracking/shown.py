@@ -39,7 +39,7 @@ def curves(run: Run, trial: Trial) -> list[dict[str, float]]:
 
 
 def scores_in(table: pd.DataFrame, run: Run) -> Scores:
-    """A run's rows of results.csv. Those of further corpora have the corpus's name in front, as in `mir1k/f1`."""
+    """A run's rows of results.csv. A further corpus has its name in front, as in `mir1k/f1`."""
     scores: Scores = {}
     for row in table[(table["run"] == run.name) & (table["status"] == "ok")].to_dict("records"):
         own = row["test_data"] == run.main_data

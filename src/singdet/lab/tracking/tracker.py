@@ -59,8 +59,10 @@ class Tracker:
             if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
                 self.client.set_terminated(run.info.run_id, "KILLED")
 
-    def publish(self, folder: Path, results: pd.DataFrame | None = None, *, parent_status: str = "FINISHED") -> str:
-        """Bring a run's parent and children up to date, with their scores in `results`. Returns the parent."""
+    def publish(
+        self, folder: Path, results: pd.DataFrame | None = None, *, parent_status: str = "FINISHED"
+    ) -> str:
+        """Bring a run's parent and children up to date with the `results`. Returns the parent."""
         run, trials = Run.load(folder), trials_in(folder)
         scores = {} if results is None or run.kind == "search" else shown.scores_in(results, run)
         name = f"{run.name} search" if run.kind == "search" else run.name
@@ -74,7 +76,11 @@ class Tracker:
                 tags["optuna_trial"] = str(trial.number)
             elif trial.number >= run.trials:
                 label = f"{name} (chooses thresholds)"
-            final = {} if trial.status == "running" else shown.final_scores(run, trial, scores.get(trial.number, {}))
+            final = (
+                {}
+                if trial.status == "running"
+                else shown.final_scores(run, trial, scores.get(trial.number, {}))
+            )
             states = {"running": parent_status, "diverged": "FAILED", "failed": "FAILED"}
             key, status = f"{run.key}/{trial.number}", states.get(trial.status, "FINISHED")
             facts = {"seed": trial.seed} | trial.facts
@@ -174,7 +180,7 @@ class Tracker:
                 )
             if "/.dvc/tmp/" not in experiment.artifact_location:
                 return str(experiment.experiment_id)
-            # singdet 0.2 could place its artifacts in an experiment's temporary copy, and that cannot be changed.
+            # singdet 0.2 could place its artifacts in a temporary copy, and MLflow cannot move them.
             self.client.rename_experiment(experiment.experiment_id, f"{name}, without artifacts")
         root = connection.artifact_root()
         location = root and (root / run.main_data).as_uri()

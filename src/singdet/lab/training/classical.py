@@ -18,11 +18,11 @@ from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.corpora.draws import thinned
 from singdet.lab.methods.classical import Classical
-from singdet.lab.training.recipe import Recipe
-from singdet.lab.training.records import Trial
 from singdet.lab.training.inputs import Inputs, Planes
 from singdet.lab.training.passages import sequences
 from singdet.lab.training.predict import Answer, Predictor, require_both_answers
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.records import Trial
 from singdet.lab.training.sources import Targets
 from singdet.timeline import Array, Series
 

@@ -13,7 +13,7 @@ import tensorflow as tf
 
 @cache
 def smallest_fast_batch() -> int:
-    """Without AVX-512, oneDNN convolves a lone example with its reference kernel, hundreds of times slower."""
+    """Without AVX-512, oneDNN convolves a lone example in its reference kernel, far more slowly."""
     return 1 if _onednn_uses("avx512f", ("AVX512", "AVX10")) else 2
 
 

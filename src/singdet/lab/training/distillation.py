@@ -35,7 +35,10 @@ def fit_ensemble(
         if member.songwise:
             rows = np.intersect1d(rows, np.concatenate(predict.training_clips(member, corpus, trial)))
     return combiners.post_classifier(
-        outputs(corpus, rows), corpus.truth(rows), hidden_units=ensemble.hidden_units, seed=members[0].seed(trial)
+        outputs(corpus, rows),
+        corpus.truth(rows),
+        hidden_units=ensemble.hidden_units,
+        seed=members[0].seed(trial),
     )
 
 
@@ -85,7 +88,9 @@ def _features(teacher: Teacher, trial_folder: Path, songs: list[Song]) -> Iterat
     from sklearn.preprocessing import StandardScaler
 
     recipe = Run.load(trial_folder.parent).recipe()
-    reader = predict.Predictor(recipe, _embedder(trial_folder) if teacher.layer == "embedding" else _only_plane)
+    reader = predict.Predictor(
+        recipe, _embedder(trial_folder) if teacher.layer == "embedding" else _only_plane
+    )
     hops = sum(song.vocals.duration_s for song in songs) / recipe.network.window().hop_s
     every = int(hops / SAMPLED_ROWS) + 1
     sample = np.concatenate([reader.outputs(song.samples(), keep=True)[::every].copy() for song in songs])

@@ -12,14 +12,14 @@ from singdet.files import replacing
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.methods import Network
-from singdet.lab.training.recipe import Recipe
-from singdet.lab.training.records import Trial
 from singdet.lab.training import model
 from singdet.lab.training.calibration import Line
 from singdet.lab.training.checkpoint import Checkpoint
 from singdet.lab.training.devices import Devices, smallest_fast_batch
-from singdet.lab.training.samplers import Batches
 from singdet.lab.training.predict import Answer, Diverged, Predictor, require_both_answers
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.records import Trial
+from singdet.lab.training.samplers import Batches
 from singdet.lab.training.sources import Targets
 
 AVERAGE_EVERY = 4  # steps
@@ -44,7 +44,9 @@ class Fit:
         self._calibrates = network.calibrate and recipe.train.protocol != "paper"
         self._corpus = Corpus(layout.CORPORA / recipe.corpus)
         targets = Targets.load(recipe, folder)
-        self._batches = Batches(recipe, number, targets, replicas=devices.replicas, smallest=smallest_fast_batch())
+        self._batches = Batches(
+            recipe, number, targets, replicas=devices.replicas, smallest=smallest_fast_batch()
+        )
         moments = self._batches.moments()
         automatic = network.gains_from_bfloat16 and devices.has_fast_bfloat16()
         bfloat16 = automatic if recipe.train.precision == "auto" else recipe.train.precision == "bfloat16"

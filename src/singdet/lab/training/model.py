@@ -12,18 +12,20 @@ from keras import ops
 from singdet.errors import SingdetError
 from singdet.lab import layout
 from singdet.lab.methods import Network, _cells, dropout  # noqa: F401 - a saved model can hold the cells
-from singdet.lab.training.recipe import Recipe
 from singdet.lab.training.calibration import Line
 from singdet.lab.training.devices import smallest_fast_batch
 from singdet.lab.training.inputs import Planes
 from singdet.lab.training.predict import Answer
+from singdet.lab.training.recipe import Recipe
 from singdet.timeline import Array
 
 USUAL_RATE = {"adadelta": 1.0, "adam": 1e-3}
 
 
 def build(
-    recipe: Recipe, moments: dict[str, tuple[Array, Array]], trained: Callable[[str], keras.Model] | None = None
+    recipe: Recipe,
+    moments: dict[str, tuple[Array, Array]],
+    trained: Callable[[str], keras.Model] | None = None,
 ) -> keras.Model:
     """The network, behind a standardisation of each bin by the training audio's `moments`.
 

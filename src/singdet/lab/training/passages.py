@@ -12,10 +12,10 @@ import numpy as np
 from singdet.detection.sliding import CLIP_SAMPLES, slide
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus, Song
-from singdet.lab.training.recipe import Recipe
-from singdet.lab.training.predict import excerpts_of
 from singdet.lab.training.augment import Augmenter
 from singdet.lab.training.inputs import Inputs
+from singdet.lab.training.predict import excerpts_of
+from singdet.lab.training.recipe import Recipe
 from singdet.lab.training.sources import Targets, sources_of
 from singdet.timeline import SAMPLE_RATE, Array
 

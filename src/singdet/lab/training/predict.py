@@ -12,10 +12,10 @@ from singdet.detection.sliding import Window, slide
 from singdet.lab.corpora.corpus import Corpus, Song
 from singdet.lab.corpora.draws import thinned
 from singdet.lab.parts import smoothers
-from singdet.lab.training.recipe import Recipe
-from singdet.lab.training.records import Run
 from singdet.lab.training.calibration import Line
 from singdet.lab.training.inputs import Inputs, Planes
+from singdet.lab.training.recipe import Recipe
+from singdet.lab.training.records import Run
 from singdet.metrics import Counts
 from singdet.timeline import SAMPLE_RATE, Array, Series, excerpt, frame_times
 
@@ -75,7 +75,9 @@ class Predictor:
         found = [self.song(song).at(frame_times(song.vocals.duration_s)) for song in songs]
         return np.concatenate([song.vocals.frames() for song in songs]), np.concatenate(found)
 
-    def assess(self, corpus: Corpus, *, calibrated: bool = False) -> tuple[dict[str, float], dict[str, float]]:
+    def assess(
+        self, corpus: Corpus, *, calibrated: bool = False
+    ) -> tuple[dict[str, float], dict[str, float]]:
         """The accuracy on valid and, outside a search, on test; and all the scores on valid.
 
         If `calibrated`, they are as they will be after calibration.

@@ -20,7 +20,7 @@ class Recipe(Settings):
     corpus: str = layout.MAIN  # the folder of the corpus that it trains, validates and is first tested on
     holdout: float = 0  # the share of the training songs that is kept for a post-classifier
     # A search trial never touches the test songs. Stored runs can have this under its second name.
-    for_search: bool = Field(False, validation_alias=AliasChoices("for_search", "blind"))
+    for_search: bool = Field(default=False, validation_alias=AliasChoices("for_search", "blind"))
 
     @field_validator("network", mode="before")
     @classmethod

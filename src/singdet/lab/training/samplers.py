@@ -101,7 +101,11 @@ class SongwiseSampler:
 
     def __init__(self, recipe: Recipe, network: Network, trial: int, targets: Targets) -> None:
         planes, rows = zip(*sequences(recipe, Inputs(recipe), trial, targets), strict=True)
-        self._name, self._plane, self._targets = network.features, np.concatenate(planes), np.concatenate(rows)
+        self._name, self._plane, self._targets = (
+            network.features,
+            np.concatenate(planes),
+            np.concatenate(rows),
+        )
         self._hops = network.excerpt_samples() // network.window().hop_samples
 
     def plan(self, rng: np.random.Generator) -> Array:

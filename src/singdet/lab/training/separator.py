@@ -14,10 +14,10 @@ from singdet.files import replacing
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.corpora.draws import thinned
-from singdet.lab.training.records import Trial
 from singdet.lab.settings import Augment, Separator
 from singdet.lab.training.augment import Augmenter, looped
 from singdet.lab.training.checkpoint import Checkpoint
+from singdet.lab.training.records import Trial
 from singdet.lab.training.sources import Source
 from singdet.timeline import SAMPLE_RATE, Array, rms
 

@@ -10,8 +10,8 @@ from singdet.fingerprints import digest
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus, Song
 from singdet.lab.corpora.draws import shuffled
-from singdet.lab.training.recipe import Recipe
 from singdet.lab.settings import Teacher
+from singdet.lab.training.recipe import Recipe
 from singdet.timeline import SAMPLE_RATE, Array
 
 
