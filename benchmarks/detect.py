@@ -23,8 +23,8 @@ from singdet import audio
 from singdet.detection.bundle import SHIPPED
 from singdet.features import restore
 from singdet.files import walk
-from singdet.lab.project import presets
 from singdet.lab.export import serving
+from singdet.lab.project import edits
 
 BIN = Path(sys.executable).parent
 SINGDET = [BIN / "singdet", "detect"]
@@ -146,7 +146,7 @@ def interfaces(source: Path) -> None:
 def features(source: Path) -> None:
     """The survey's feature sets on one core, apart from those that run a network."""
     samples, speeds = audio.load(found_in(source)[0])[: 60 * 16000], {}
-    for name, settings in YAML(typ="safe").load(presets.ENTRIES)["features"].items():
+    for name, settings in YAML(typ="safe").load(edits.ENTRIES)["features"].items():
         extract = restore(settings)
         if not extract.files() and not {"whisper", "posteriors"} & set(extract.kinds()):
             with threadpool_limits(1):

@@ -9,17 +9,16 @@ from pathlib import Path
 
 import psutil
 
-from singdet.lab.project import presets
-from singdet.lab import project
+from singdet.lab.project import creation, edits, presets
 
 STAGE = [sys.executable, "src/singdet/lab/stages"]
 
 
 def start_project(root: Path, *features: str, prepared: bool = True) -> None:
     """In the current folder, with the `cpu` preset on Jamendo, and MLflow's database made."""
-    project.create(Path())
+    creation.create(Path())
     presets.apply("cpu")
-    presets.set_values({"data.name": "jamendo", "data.root": str(root)})
+    edits.set_values({"data.name": "jamendo", "data.root": str(root)})
     if prepared:
         seconds(*STAGE, "preprocess")
         seconds(sys.executable, "-c", "from singdet.lab import tracking; tracking.Tracker()")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from singdet.lab.project import config
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.project import reading
 
 
 def features(root: str) -> None:
@@ -35,7 +35,7 @@ def fit(name: str) -> None:
     from singdet.lab.training import model
     from singdet.lab.training.inputs import Inputs
 
-    recipe, corpus = config.load().recipe(name), Corpus(layout.CORPORA / layout.MAIN)
+    recipe, corpus = reading.load().recipe(name), Corpus(layout.CORPORA / layout.MAIN)
     data = {}
     for split in ("train", "valid", "test"):
         rows = corpus.clips_of(corpus.songs_in(split))

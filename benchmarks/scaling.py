@@ -10,8 +10,8 @@ from unittest import mock
 from distributed import LocalCluster
 from measure import STAGE, seconds, seconds_and_megabytes, start_project, timed
 
-from singdet.lab import layout, project
-from singdet.lab.project import presets
+from singdet.lab import layout
+from singdet.lab.project import creation, edits
 from singdet.lab.training.records import Run, Trial
 
 ARITHMETIC = "import numpy as np; a = np.ones((512, 512), 'f'); [(a @ a).sum() for _ in range(1500)]"
@@ -36,7 +36,7 @@ def repeated(root: Path, times: int) -> str:
 def prepare(root: Path) -> None:
     start_project(root, prepared=False)
     for times in (10, 1):
-        presets.set_values({"data.root": repeated(root, times)})
+        edits.set_values({"data.root": repeated(root, times)})
         taken_s, megabytes = seconds_and_megabytes(*STAGE, "preprocess")
         print(f"preparing {times} x the corpus: {taken_s:.0f} s, {megabytes:.0f} MB", flush=True)
 
@@ -44,7 +44,7 @@ def prepare(root: Path) -> None:
 def workers(root: Path) -> None:
     start_project(root, "mfcc")
     for count in (1, 2):
-        presets.set_values({"train.trials": 2, "train.epochs": 8, "train.seed": count})
+        edits.set_values({"train.trials": 2, "train.epochs": 8, "train.seed": count})
         addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with (
             LocalCluster(n_workers=count, threads_per_worker=1, **addresses) as cluster,
@@ -63,10 +63,10 @@ def workers(root: Path) -> None:
 
 def bookkeeping(_: Path) -> None:
     """The stages after training, for copies of one trial. Each is a run in MLflow."""
-    project.create(Path())
+    creation.create(Path())
     nothing = {"fusion": {}, "ensembles": {}, "holdout.models": [], "tune.models": {}, "stress.models": []}
     one = {"models": {"mcnn": {"method": "mcnn", "features": "mfcc"}}, "train.trials": 1, "export.models": []}
-    presets.set_values(nothing | one)
+    edits.set_values(nothing | one)
     for stage in (["preprocess"], ["features", "mfcc"], ["train", "mcnn"], ["ensembles"]):
         seconds(*STAGE, *stage)
     folder = layout.MODELS / "mcnn"
@@ -86,5 +86,5 @@ def bookkeeping(_: Path) -> None:
 
 
 def demo(_: Path) -> None:
-    project.create(Path())
+    creation.create(Path())
     print(f"dvc repro on the demo: {seconds(sys.executable, '-m', 'dvc', 'repro'):.0f} s", flush=True)

@@ -10,9 +10,9 @@ from statistics import mean
 from measure import STAGE, seconds, start_project
 
 from singdet.lab import evaluation, layout
-from singdet.lab.project import presets
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.project import edits
 from singdet.lab.training.records import Trial, trials_in
 
 PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
@@ -38,7 +38,7 @@ def clip_features(root: Path) -> None:
 def networks(root: Path) -> None:
     """Two trials of each. The first epoch also traces, so the last one is what a long run is made of."""
     start_project(root, "mfcc", "stft", "pcm")
-    presets.set_values({"train.trials": 2, "train.epochs": EPOCHS})
+    edits.set_values({"train.trials": 2, "train.epochs": EPOCHS})
     for name in NETWORKS:
         ours_s, theirs_s = seconds(*STAGE, "train", name), seconds(*PLAIN, "fit", name)
         ours, theirs = (
@@ -59,8 +59,8 @@ def networks(root: Path) -> None:
 def time_to_accuracy(root: Path) -> None:
     """`scnn` trains on one core. Beside it, `fast` trains for three epochs on excerpts as long as a clip."""
     start_project(root, "stft", "mel50")
-    presets.set_values({"models.quick": QUICK | {"epoch_share": 0.1}})
-    presets.set_values({"train.trials": 1, "compute.jobs": 1})
+    edits.set_values({"models.quick": QUICK | {"epoch_share": 0.1}})
+    edits.set_values({"train.trials": 1, "compute.jobs": 1})
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda name: seconds(*STAGE, "train", name), ["scnn", "quick"]))
     scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
@@ -75,14 +75,14 @@ def time_to_accuracy(root: Path) -> None:
 def tracking(root: Path) -> None:
     """The project's own copy of the source loses its tracking for the second run."""
     start_project(root, "mfcc")
-    presets.set_values({"train.trials": 2, "train.epochs": 12})
+    edits.set_values({"train.trials": 2, "train.epochs": 12})
     source = Path("src/singdet/lab/tracking.py")
     tracked = source.read_text(encoding="utf-8")
     untracked = f"{tracked}\n\n@contextmanager\ndef following(folder):\n    yield lambda: None\n"
     taken = []
     for seed, text in enumerate([tracked, untracked]):
         source.write_text(text, encoding="utf-8")
-        presets.set_values({"train.seed": seed})
+        edits.set_values({"train.seed": seed})
         taken.append(seconds(*STAGE, "train", "mcnn"))
     print(
         f"two trials of mcnn, 12 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True

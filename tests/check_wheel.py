@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from packaging.version import Version
 
 from helpers import ROOT, noise, write_audio
-from singdet.lab.project import presets
+from singdet.lab.project import edits
 
 OLDEST_PYTHON = "3.11"
 SHORT = {"train.trials": 1, "train.epochs": 1, "tune.models": {}, "holdout.models": [], "fusion": {}}
@@ -82,7 +82,7 @@ def check_latest(uv, python, wheel, work):
     run(uv, "pip", "install", "--compile-bytecode", f"singdet[lab] @ {wheel.as_uri()}")
     run(singdet, "init", project)
     assert (project / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
-    presets.set_values(SHORT, project / "params.yaml")
+    edits.set_values(SHORT, project / "params.yaml")
     run(singdet, "add", "nwe2004", "lehner2014", folder=project)
     run(programs / "dvc", "repro", folder=project)
     assert "lehner2014" in (project / "reports/index.html").read_text(encoding="utf-8")

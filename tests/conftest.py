@@ -8,7 +8,13 @@ from helpers import TINY, make_project, stage
 
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "2"
 # The tests use only servers and databases that they start themselves.
-for name in ("MLFLOW_TRACKING_URI", "OPTUNA_STORAGE", "DASK_SCHEDULER_ADDRESS", "DVC_ROOT"):
+for name in (
+    "MLFLOW_TRACKING_URI",
+    "OPTUNA_STORAGE",
+    "DASK_SCHEDULER_ADDRESS",
+    "DVC_ROOT",
+    "SINGDET_PLUGINS",
+):
     os.environ.pop(name, None)
 os.environ |= {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -34,4 +40,5 @@ def prepared(tmp_path_factory):
     folder = make_project(tmp_path_factory.mktemp("prepared") / "project", TINY)
     stage(folder, "preprocess")
     stage(folder, "features", "mfcc")
+    stage(folder, "separator")
     return folder

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -14,12 +15,19 @@ import pytest
 import soundfile
 from ruamel.yaml import YAML
 
-from singdet.lab.project import presets
-from singdet.lab import project
+from singdet.lab.project import creation, edits
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
-SMALL = {"method": "mcnn", "features": "mfcc", "filters": 4, "units": 8, "optimizer": "adam"}
+SMALL = {
+    "method": "mcnn",
+    "features": "mfcc",
+    "filters": 4,
+    "units": 8,
+    "optimizer": "adam",
+    "dropout": 0.1,
+    "learning_rate": 3,
+}
 TINY = {
     "data": {"name": "demo", "root": "data/demo"},
     "corpora": {},
@@ -38,7 +46,7 @@ TINY = {
 
 
 def make_project(folder, params):
-    project.create(folder)
+    creation.create(folder)
     YAML().dump(json.loads(json.dumps(params)), folder / "params.yaml")
     plan = {"seed": 0, "songs": {"train": 4, "valid": 2, "test": 2}, "seconds": 20}
     (folder / "data/demo/demo.json").write_text(json.dumps(plan))
@@ -47,7 +55,7 @@ def make_project(folder, params):
 
 def copy_project(source, folder, values=None):
     shutil.copytree(source, folder)
-    presets.set_values(values or {}, folder / "params.yaml")
+    edits.set_values(values or {}, folder / "params.yaml")
     return folder
 
 
@@ -70,11 +78,32 @@ def singdet(*arguments, **options):
 
 
 def stage_command(*arguments):
-    return [sys.executable, "src/singdet/lab/stages", *arguments]
+    return [sys.executable, "-m", "singdet", "stage", *arguments]
 
 
 def stage(folder, *arguments, **options):
     return run(stage_command(*arguments), folder, **options)
+
+
+def git(folder, *arguments):
+    return run(
+        ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments], folder
+    ).stdout
+
+
+def commit(folder):
+    git(folder, "add", ".")
+    git(folder, "commit", "--allow-empty", "-m", "Work")
+
+
+def ran(output):
+    """The stages that a `dvc repro` ran, apart from `plan`, which always runs."""
+    return set(re.findall(r"Running stage '(.*?)'", output.stdout + output.stderr)) - {"plan"}
+
+
+def trained(output):
+    """The runs that it trained."""
+    return set(re.findall(r"^(\w+) trial 0\b", output.stderr, re.MULTILINE))
 
 
 def wait_for(condition, seconds=120):

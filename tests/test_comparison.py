@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singdet.lab.evaluation import comparison
 from singdet.lab import ensembles, evaluation
+from singdet.lab.evaluation import comparison
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.timeline import Segments, Series
 

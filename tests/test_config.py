@@ -5,8 +5,8 @@ import pytest
 from helpers import ROOT, singdet, write
 from singdet import plugins
 from singdet.errors import SettingsError, without_credentials
-from singdet.lab.project import config, presets
 from singdet.lab import methods
+from singdet.lab.project import edits, reading
 
 REFUSED = [
     ({"train.epoch": 3}, "train.epoch: no such setting"),
@@ -66,27 +66,27 @@ def params(tmp_path):
 
 @pytest.mark.parametrize(("values", "message"), REFUSED)
 def test_a_bad_setting_is_refused_by_name(params, values, message):
-    presets.set_values(values, params)
+    edits.set_values(values, params)
     with pytest.raises(SettingsError, match=message):
-        config.load(params)
+        reading.load(params)
 
 
 def test_a_key_given_twice_is_refused(params):
     write(params, params.read_text().replace("  seed: 0", "  seed: 0\n  seed: 1"))
     with pytest.raises(SettingsError, match=r"line \d+: found duplicate key"):
-        config.load(params)
+        reading.load(params)
 
 
 def test_settings_as_editors_save_them(params):
     text = params.read_text().replace("{method: scnn,", "{method: scnn, learning_rate: 1e-3,")
     write(params, "\ufeff" + text.replace("\n", "\r\n"))
-    assert config.load(params).models["scnn"].learning_rate == 0.001
+    assert reading.load(params).models["scnn"].learning_rate == 0.001
 
 
 def test_presets_keep_comments_and_the_default_is_demo(params):
     before = params.read_text()
     singdet("preset", "paper", folder=params.parent)
-    train = config.load(params).train
+    train = reading.load(params).train
     assert (train.epochs, train.trials, train.protocol) == (200, 10, "paper")
     assert params.read_text().count("#") == before.count("#")
     singdet("preset", "demo", folder=params.parent)
@@ -94,20 +94,20 @@ def test_presets_keep_comments_and_the_default_is_demo(params):
 
 
 def test_the_survey_preset_adds_its_methods_and_another_takes_them_out(params):
-    before = config.load(params)
+    before = reading.load(params)
     singdet("preset", "survey", folder=params.parent)
     named = {name for name in plugins.names(methods.__name__) if name[-4:].isdigit()}
-    assert len(named) == 24 and named <= set(config.load(params).models)
+    assert len(named) == 24 and named <= set(reading.load(params).models)
     assert named <= {line.split()[0] for line in singdet("methods").stdout.splitlines()}
     singdet("preset", "demo", folder=params.parent)
-    assert config.load(params) == before
+    assert reading.load(params) == before
 
 
 def test_ready_made_entries_bring_what_they_need_and_replace_nothing(params):
-    presets.set_values({"models.scnn.dropout": 0.2}, params)
+    edits.set_values({"models.scnn.dropout": 0.2}, params)
     singdet("add", "vote_resolutions", "fast_distilled", "lehner2014", folder=params.parent)
     singdet("preset", "cpu", folder=params.parent)
-    settings = config.load(params)
+    settings = reading.load(params)
     assert {"accurate", "scnn_512", "lehner2014"} <= set(
         settings.models
     ) and "fast_distilled" in settings.students

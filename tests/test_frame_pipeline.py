@@ -21,13 +21,13 @@ from helpers import (
     write_audio,
 )
 from singdet import detect
-from singdet.lab.project import config, presets
-from singdet.lab.evaluation import results
 from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.datasets.demo import _song
+from singdet.lab.evaluation import results
 from singdet.lab.evaluation.predictions import Predictions
-from singdet.lab.training.separator import sdr_db
+from singdet.lab.project import edits, reading
 from singdet.lab.settings import Teacher
+from singdet.lab.training.separator import sdr_db
 from singdet.lab.training.sources import Targets
 
 PARTS = [
@@ -115,7 +115,7 @@ def test_a_mean_of_two_windows_exports_as_one_bundle(done):
 def test_an_unrelated_edit_retrains_neither_students_nor_the_separator(done):
     files = [done / "build/separator/model.onnx", done / "build/students/pupil/0/trial.json"]
     before = [path.read_bytes() for path in files]
-    presets.set_values({"compute.jobs": 1}, done / "params.yaml")
+    edits.set_values({"compute.jobs": 1}, done / "params.yaml")
     output = run(["dvc", "repro"], done)
     assert "trial 0" not in output.stderr and "SDR" not in output.stderr
     assert [path.read_bytes() for path in files] == before
@@ -124,7 +124,7 @@ def test_an_unrelated_edit_retrains_neither_students_nor_the_separator(done):
 def test_a_classical_method_can_be_tuned(done):
     best = YAML().load(singdet("tune", "mine", "--trials", 2, folder=done).stdout)
     assert set(best) <= {"classifier.components"}
-    settings = config.load(done / "params.yaml")
+    settings = reading.load(done / "params.yaml")
     assert settings.changed("mine", {"classifier.components": 5}).classifier.components == 5
     trials = sorted(done.glob(".singdet/work/mine-*/*/trial.json"))
     assert [json.loads(path.read_text())["status"] for path in trials] == ["ok", "ok"]

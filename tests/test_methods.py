@@ -5,16 +5,16 @@ from ruamel.yaml import YAML
 
 from helpers import ROOT, noise
 from singdet import features, plugins
-from singdet.lab.project import config, presets
 from singdet.lab import methods
 from singdet.lab.evaluation import calibration_error
 from singdet.lab.methods import capsnet
+from singdet.lab.project import edits, reading
 from singdet.lab.settings import Train
 from singdet.lab.training import model
 from singdet.lab.training.calibration import Line
 
-CONFIG = config.load(ROOT / "params.yaml")
-PLANES = YAML(typ="safe").load(presets.ENTRIES)["features"] | CONFIG.features
+CONFIG = reading.load(ROOT / "params.yaml")
+PLANES = YAML(typ="safe").load(edits.ENTRIES)["features"] | CONFIG.features
 PLANES["separated"] = PLANES["unseparated"]
 PLANES["whisper"] = {"kind": "stack", "hop_samples": 1280}  # the head takes any songwise features
 

@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 from scipy.special import expit, logit
 
 from singdet.lab import methods
-from singdet.lab.project import presets
 from singdet.lab.parts import smoothers
 from singdet.lab.parts.adaptation import Adaptation
 from singdet.lab.parts.classifiers import Classifier
+from singdet.lab.project import edits
 from singdet.lab.training.classical import TRUSTED
 from singdet.timeline import Series
 
@@ -93,7 +93,7 @@ def test_the_gate_silences_what_is_under_its_level():
 
 
 def test_no_method_of_the_survey_is_another():
-    entries, seen = YAML(typ="safe").load(presets.ENTRIES), set()
+    entries, seen = YAML(typ="safe").load(edits.ENTRIES), set()
     for entry in entries["survey"].values():
         method = methods.parse(entry)
         network = type(method).build if isinstance(method, methods.Network) else None

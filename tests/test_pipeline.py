@@ -32,9 +32,9 @@ from helpers import (
 )
 from singdet import detect, labels
 from singdet.lab import datasets
-from singdet.lab.project import presets
 from singdet.lab.evaluation import results
 from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.project import edits
 
 NAME = "<img src=x onerror=document.title=1> & $x$"
 PARAMS = TINY | {
@@ -180,7 +180,7 @@ def test_mlflow_has_parents_children_and_curves(done):
 def test_what_an_edit_makes_stale(done, edit, changed):
     try:
         if isinstance(edit, dict):
-            presets.set_values(edit, done / "params.yaml")
+            edits.set_values(edit, done / "params.yaml")
         else:
             with (done / "src/singdet" / edit).open("a") as file:
                 file.write("\n# edited\n")

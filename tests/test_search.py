@@ -12,8 +12,8 @@ import pytest
 
 from helpers import all_runs, copy_project, mlflow_client, singdet, stage, stage_command, start, wait_for
 from singdet.errors import SingdetError
-from singdet.lab.project import config, presets
 from singdet.lab import jobs, layout
+from singdet.lab.project import edits, reading
 from singdet.lab.runs import search
 from singdet.lab.training.records import Trial
 
@@ -95,7 +95,7 @@ def simulated(prepared, tmp_path, monkeypatch):
     monkeypatch.setattr(search.runs, "submit", submit)
     monkeypatch.setattr(search.Search, "_watch", one_more_epoch)
     monkeypatch.setattr(search, "wait", lambda running, **_: ({f for f in running if f.done()}, None))
-    return lambda trials, minutes=None: search.Search(config.load(), "mcnn").finish(trials, minutes)
+    return lambda trials, minutes=None: search.Search(reading.load(), "mcnn").finish(trials, minutes)
 
 
 def test_pruning_failure_and_importance(simulated):
@@ -111,7 +111,7 @@ def test_pruning_failure_and_importance(simulated):
 
 def test_a_time_limit_and_a_new_study_for_a_new_space_or_new_data(simulated):
     assert len(simulated(20, minutes=1e-9)[0]) == 1
-    presets.set_values({"tune.models.mcnn": {"space": {"dropout": {"low": 0.0, "high": 0.2}}}})
+    edits.set_values({"tune.models.mcnn": {"space": {"dropout": {"low": 0.0, "high": 0.2}}}})
     trials, _ = simulated(3)
     assert all(trial.facts["settings"]["dropout"] <= 0.2 for trial in trials[1:])
     manifest = layout.CORPORA / "main/corpus.json"

@@ -7,8 +7,8 @@ from pathlib import Path
 from helpers import write
 from singdet.detection.bundle import SHIPPED, Bundle
 from singdet.detection.sliding import Window
-from singdet.lab.project import config
 from singdet.lab.evaluation import results
+from singdet.lab.project import reading
 from singdet.lab.training.recipe import Recipe
 from singdet.lab.training.records import Run
 
@@ -31,4 +31,4 @@ def test_results_gain_the_new_columns_and_lose_nothing(tmp_path):
 
 def test_a_run_and_the_settings():
     assert Recipe.model_validate(Run.load(OLD).settings).network.augment.speed == 0.25
-    assert not config.load(OLD / "params.yaml").students
+    assert not reading.load(OLD / "params.yaml").students

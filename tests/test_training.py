@@ -23,9 +23,9 @@ from helpers import (
     write,
     write_audio,
 )
-from singdet.lab.project import config, presets
-from singdet.lab.evaluation import results
 from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.evaluation import results
+from singdet.lab.project import edits, reading
 from singdet.lab.settings import Augment
 from singdet.lab.training.augment import Augmenter
 from singdet.lab.training.examples import Examples
@@ -146,7 +146,10 @@ def test_the_papers_protocol_and_a_diverged_method(prepared, tmp_path):
         assert set(table.loc[method]["status"]) == {"diverged"} and table.loc[method]["accuracy"].isna().all()
     assert json.loads((folder / "reports/metrics.json").read_text())["wild"] == {"diverged": 1}
     assert "2 trial(s) diverged" in (folder / "reports/index.html").read_text()
-    recipe, corpus = config.load(folder / "params.yaml").recipe("mcnn"), Corpus(folder / "build/corpora/main")
+    recipe, corpus = (
+        reading.load(folder / "params.yaml").recipe("mcnn"),
+        Corpus(folder / "build/corpora/main"),
+    )
     assert [{song.split for song in recipe.divide(corpus, trial)[0]} for trial in (0, 1)] == [
         {"train", "valid"},
         {"train"},
@@ -155,7 +158,7 @@ def test_the_papers_protocol_and_a_diverged_method(prepared, tmp_path):
 
 def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
     monkeypatch.chdir(prepared)
-    recipe = config.load().recipe("mcnn")
+    recipe = reading.load().recipe("mcnn")
 
     def first_batch(trial, epoch):
         return Examples(recipe, trial, Targets(), replicas=1).epoch(epoch)(0)[0]["mfcc"].tobytes()
@@ -164,7 +167,7 @@ def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
 
 
 def test_held_out_songs_are_the_same_for_all_members_and_never_trained_on(prepared):
-    settings, corpus = config.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
+    settings, corpus = reading.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
     (trained, held), (_, again) = (
         settings.recipe(n, settings.models["mcnn"], holdout=0.1).divide(corpus, 0) for n in "ab"
     )
@@ -202,7 +205,7 @@ def test_pitch_and_tempo_change_alone(prepared, monkeypatch, change):
 
 
 def test_copies_on_subsets_draw_their_own_songs(prepared):
-    settings, corpus = config.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
+    settings, corpus = reading.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
     half = settings.changed("mcnn", {"train_share": 0.5})
     subsets = [frozenset(settings.recipe(name, half).divide(corpus, 0)[0]) for name in "abcde"]
     assert {len(subset) for subset in subsets} == {2} and len(set(subsets)) > 1
@@ -219,5 +222,5 @@ def test_every_unusable_file_is_named_before_training(prepared, tmp_path):
     for split in ("train", "test"):
         write_audio(folder / f"twins/{split}/song.wav", noise(3))
         write(folder / f"twins/{split}/song.lab", "0 3 sing")
-    presets.set_values({"data.root": "twins"}, folder / "params.yaml")
+    edits.set_values({"data.root": "twins"}, folder / "params.yaml")
     assert "are the same recording" in stage(folder, "preprocess", status=1).stderr

@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 from singdet.detection.bundle import SHIPPED
-from singdet.lab import layout, project
+from singdet.lab import layout
+from singdet.lab.project import creation
 
 HERE = Path(__file__).parent
 PACKAGES = (
@@ -27,7 +28,7 @@ def main(data: Path, work: Path) -> None:
     if absent := [target for target in links.values() if not target.exists()]:
         sys.exit(f"{absent[0]} is missing. This needs the three corpora, and Debian's {PACKAGES}")
     if not (work / "dvc.yaml").exists():
-        project.create(work)
+        creation.create(work)
     shutil.copy(HERE / "params.yaml", work)
     for name, target in links.items():
         link = work / "data" / name

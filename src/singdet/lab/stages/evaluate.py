@@ -1,8 +1,6 @@
 """Score every trial on the test split of every corpus, on clips and on frames."""
 
-import json
 from dataclasses import asdict
-from typing import Any
 
 import pandas as pd
 
@@ -10,7 +8,7 @@ from singdet.detection.smoothing import Decision
 from singdet.files import read_document, write_document, write_text
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
-from singdet.lab.evaluation import comparison, results, scores
+from singdet.lab.evaluation import comparison, headline, results, scores
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.evaluation.rows import Row, current_history, rows_of
 from singdet.lab.project.config import Config
@@ -48,7 +46,7 @@ def main(config: Config) -> None:
     results.write(results.TABLE, pd.DataFrame(rows))
     pairs = comparison.all_pairs(by_song).assign(synthetic=corpora[layout.MAIN].synthetic)
     write_text(layout.REPORTS / "comparisons.csv", pairs.to_csv(index=False, float_format="%.4g"))
-    _write_metrics(corpora[layout.MAIN])
+    headline.write(corpora[layout.MAIN])
     _score_separator(corpora)
 
 
@@ -74,16 +72,6 @@ def _write_curves(run: Run, trials: list[Trial], corpus: Corpus) -> None:
     if rows := [{"epoch": n, **row} for history in histories for n, row in enumerate(history, start=1)]:
         path = layout.REPORTS / "curves" / f"{run.name}{'-synthetic' * run.synthetic}.csv"
         write_text(path, pd.DataFrame(rows).groupby("epoch").mean().to_csv(float_format="%.4f"))
-
-
-def _write_metrics(corpus: Corpus) -> None:
-    summary = results.summarise(results.read())
-    metrics: dict[str, Any] = {"data": f"{corpus.name}{' (synthetic)' * corpus.synthetic}"}
-    for row in summary[summary["test_data"] == corpus.name].to_dict("records"):
-        entry = metrics.setdefault(str(row["run"]), {})
-        entry |= {row["task"]: round(row["accuracy"], 4)} if row["trials"] else {}
-        entry |= {"diverged": row["diverged"]} if row["diverged"] else {}
-    write_text(layout.REPORTS / "metrics.json", json.dumps(metrics, indent=1) + "\n")
 
 
 def _score_separator(corpora: dict[str, Corpus]) -> None:
