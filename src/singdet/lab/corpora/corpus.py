@@ -74,6 +74,7 @@ class Corpus:
         self.missing: list[str] = manifest["missing"]
         self.left_out: list[str] = manifest.get("left_out", [])
         self.model_labelled: list[str] = manifest.get("model_labelled", [])
+        self.columns: dict[str, dict[str, str]] = manifest.get("columns", {})  # such as genre, by song
         self._tracks = manifest["tracks"]
         self.songs = [
             Song(

@@ -1,4 +1,4 @@
-"""The demo's sounds, each of unit power: a formant singer, a lead instrument with vibrato, a band."""
+"""The demo's sounds, each of unit power: a formant singer, instruments that sound like one, a band."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -47,8 +47,29 @@ class Singer:
 def lead(length: int, key_hz: float, rng: Generator) -> Array:
     """The decoy: the singer's melodies and vibrato, without formants or consonants."""
     pitch_hz, notes = _melody(length, key_hz * 2 ** rng.integers(1, 3), rng)
-    envelope = np.concatenate([signal.windows.tukey(note.stop - note.start, 0.15) for note in notes])
-    return _unit(_harmonics(pitch_hz, rolloff=rng.uniform(1.4, 2.5)) * envelope)
+    return _unit(_harmonics(pitch_hz, rolloff=rng.uniform(1.4, 2.5)) * _envelope(notes))
+
+
+def reed(length: int, key_hz: float, rng: Generator) -> Array:
+    """A better decoy: the singer's range and breath, through resonances that stay where they are."""
+    pitch_hz, notes = _melody(length, key_hz * 2 ** rng.integers(2), rng)
+    source = _harmonics(pitch_hz, rolloff=0.9) + 0.03 * rng.standard_normal(length)
+    body = _resonate(source, rng.uniform(450, 750), 3) + _resonate(source, rng.uniform(1200, 1900), 5)
+    return _unit(body * _envelope(notes))
+
+
+def wah(length: int, key_hz: float, rng: Generator) -> Array:
+    """Another: a guitar whose one resonance moves from note to note, as a vowel's do."""
+    pitch_hz, notes = _melody(length, key_hz * 2 ** rng.integers(2), rng)
+    source = _harmonics(pitch_hz, rolloff=0.7)
+    sound = np.concatenate([_unit(_resonate(source[note], rng.uniform(400, 1800), 4)) for note in notes])
+    return _unit(sound * _envelope(notes))
+
+
+def cymbals(length: int, rng: Generator) -> Array:
+    """Hisses on a beat, in the band of the singer's consonants."""
+    decay = np.exp(-30 * np.arange(round(SAMPLE_RATE * 60 / rng.uniform(100, 160))) / SAMPLE_RATE)
+    return _unit(_resonate(rng.standard_normal(length), rng.uniform(4500, 7000), 2) * np.resize(decay, length))
 
 
 def band(length: int, key_hz: float, rng: Generator) -> Array:
@@ -78,6 +99,10 @@ def _melody(length: int, key_hz: float, rng: Generator) -> tuple[Array, list[sli
     glided = signal.lfilter([0.003], [1, -0.997], steps - steps[0]) + steps[0]
     vibrato = rng.uniform(0.2, 0.6) * np.sin(2 * np.pi * rng.uniform(5, 7) * np.arange(length) / SAMPLE_RATE)
     return key_hz * 2 ** ((glided + vibrato) / 12), [slice(*pair) for pair in pairwise(edges)]
+
+
+def _envelope(notes: list[slice]) -> Array:
+    return np.concatenate([signal.windows.tukey(note.stop - note.start, 0.15) for note in notes])
 
 
 def _harmonics(pitch_hz: Array, rolloff: float) -> Array:

@@ -1,8 +1,9 @@
 """Your own audio, with a label file beside each song, or one table, `labels.csv`, for all.
 
 Folders named `train`, `valid` and `test`, or the table's `split` column, fix the splits. Artists
-come from the table's `artist` column or the files' tags. A song whose label file is still as singdet
-wrote it is model-labelled, until `mark_checked` has been given it.
+come from the table's `artist` column or the files' tags. Its further columns, such as `genre`, split the
+report's errors. A song whose label file is still as singdet wrote it is model-labelled, until `mark_checked`
+has been given it.
 """
 
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ from singdet.lab.datasets import (
     Listing,
     Track,
     _checked,
+    _further_columns,
     _own_output,
     files_in,
     index,
@@ -118,7 +120,8 @@ def _from_table(table: Path, songs: dict[str, Path]) -> Listing:
         by_stem.setdefault(name.rpartition("/")[2], []).append(name)
     rows: dict[str, list[Row]] = {}
     facts: dict[tuple[str, str], str] = {}
-    for row, extra in records(text.read(table)):
+    content = text.read(table)
+    for row, extra in records(content):
         if not extra.get("file"):
             raise RowError(row.where, "names no song; fill in a column `file` in every row")
         name = labels.song_name(text.composed(extra["file"]).replace("\\", "/").removeprefix("./"))
@@ -142,12 +145,14 @@ def _from_table(table: Path, songs: dict[str, Path]) -> Listing:
         with labels.located(path):
             return to_segments(rows[name], duration_s)
 
+    columns = _further_columns.by_song(content, rows)
     tracks = [
         Track(
             name,
             loader(path, table, partial(vocals, name)),
             facts.get((name, "split")) or split_of(name),
             facts.get((name, "artist")) or audio.artist(path),
+            columns=columns.get(name, {}),
         )
         for name, path in songs.items()
     ]

@@ -37,6 +37,7 @@ VOICES = {
 @dataclass(frozen=True)
 class Metadata:
     artist: str
+    columns: dict[str, str]
     voices: list[str]  # the stems that hold one
     instrumental: bool
 
@@ -55,9 +56,10 @@ def read(root: Path) -> Listing:
         about = _metadata(metadata[name])
         if name in activations:
             load = loader(path, activations[name], partial(_vocals, about.voices))
-            tracks.append(Track(name, load, artist=about.artist))
+            tracks.append(Track(name, load, artist=about.artist, columns=about.columns))
         elif about.instrumental:
-            tracks.append(Track(name, partial(uniform, path, vocal=False), artist=about.artist))
+            load = partial(uniform, path, vocal=False)
+            tracks.append(Track(name, load, artist=about.artist, columns=about.columns))
         else:
             left_out.append(name)
     if left_out and not activations:
@@ -73,7 +75,9 @@ def _metadata(path: Path) -> Metadata:
         about = YAML(typ="safe").load(text.read(path))
         voices = [name for name, entry in about["stems"].items() if _is_a_voice(entry["instrument"])]
         # A singer who is heard only in the room's microphones has no stem.
-        return Metadata(str(about["artist"]), voices, not voices and about.get("instrumental") != "no")
+        instrumental = not voices and about.get("instrumental") != "no"
+        columns = {"genre": str(about["genre"])} if about.get("genre") else {}
+        return Metadata(str(about["artist"]), columns, voices, instrumental)
     except (YAMLError, KeyError, TypeError, AttributeError):
         raise LabelError(f"{path}: should give the artist, and each stem's instrument") from None
 

@@ -36,6 +36,11 @@ def sign_flip_p(differences: Array) -> float:
     return float((np.sum(abs(signs @ differences) >= observed) + 1) / (DRAWS + 1))
 
 
+def smallest_p(units: int) -> float:
+    """The least that `sign_flip_p` can give for this many songs, which is when one method wins them all."""
+    return sign_flip_p(np.ones(units))
+
+
 def holm(p_values: Array) -> Array:
     """Adjusted so that the chance of any false finding among them stays within the level."""
     order = np.argsort(p_values)
@@ -45,9 +50,10 @@ def holm(p_values: Array) -> Array:
 
 
 def per_song(songs: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
-    """For one test corpus and task: right answers by song and run, averaged over trials, and the totals."""
-    right = songs.pivot_table(index="group", columns="run", values="right", aggfunc="mean")
-    return right, songs.groupby("group")["n"].first().to_numpy()
+    """For one test corpus and task: right answers by unit and run, averaged over trials, and the totals."""
+    by_song = songs.groupby(["group", "song", "run"])[["right", "n"]].mean()
+    by_group = by_song.groupby(["group", "run"]).sum()
+    return by_group["right"].unstack(), by_group["n"].groupby("group").first().to_numpy()
 
 
 def all_pairs(songs: pd.DataFrame) -> pd.DataFrame:

@@ -13,11 +13,12 @@ TABLE = layout.REPORTS / "results.csv"
 DECISIONS = layout.EVALUATION / "decisions.json"
 SEPARATION = layout.EVALUATION / layout.SEPARATION
 SONGS = layout.EVALUATION / "songs.parquet"
+TASKS = ("clip", "frame")
 COLUMNS = (
     "method trial status train_data test_data task n accuracy precision recall f1 vocal_missed false_vocal "
     "epochs commit accuracy_low accuracy_high auc boundary_error_s valid_accuracy best_test_accuracy "
     "chosen_epoch threshold median_s train_seconds protocol synthetic run format_version calibration_error "
-    "speed"
+    "speed onset_f1 offset_f1"
 ).split()
 WHOLE = dict.fromkeys(("n", "vocal_missed", "false_vocal", "chosen_epoch"), "Int64")
 

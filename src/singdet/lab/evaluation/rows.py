@@ -7,7 +7,7 @@ import numpy as np
 
 from singdet.detection.smoothing import Decision
 from singdet.lab.corpora.corpus import Corpus
-from singdet.lab.evaluation import comparison, scores
+from singdet.lab.evaluation import comparison, results, scores
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.project.planned import PlannedRun
 from singdet.lab.training.records import Run, Trial
@@ -18,16 +18,15 @@ Row = dict[str, Any]
 def rows_of(
     planned: PlannedRun, run: Run, trial: Trial, corpora: dict[str, Corpus], decision: Decision
 ) -> Iterator[Row]:
-    """Each also has `by_group`, its counts for each song or artist, unless the trial diverged."""
+    """Each also has `by_song`, its counts for each song, unless the trial diverged."""
     predictions = Predictions.load(planned.predictions / str(trial.number)) if trial.status == "ok" else None
     own = corpora[planned.corpus]
     for corpus in corpora.values():
         tested = corpus.songs_in("test")
-        if predictions and not predictions.covers(
-            tested
-        ):  # another tool's labels need not cover every corpus
+        # Another tool's labels need not cover every corpus.
+        if predictions and not predictions.covers(tested):
             continue
-        for task in ("clip", "frame"):
+        for task in results.TASKS:
             if not len(corpus.clips_of(tested) if task == "clip" else tested):
                 continue
             row: Row = {
@@ -43,7 +42,8 @@ def rows_of(
             if predictions:
                 row |= _test_scores(corpus, task, predictions, decision)
                 if run.protocol != "paper" and predictions.covers(own.songs_in("valid")):
-                    row["valid_accuracy"] = _score(own, "valid", task, predictions, decision).counts.accuracy
+                    on_valid = scores.score(own, "valid", task, predictions, decision)
+                    row["valid_accuracy"] = on_valid.counts.accuracy
             if predictions and trial.history:
                 row |= {"chosen_epoch": trial.chosen_epoch, "train_seconds": round(trial.seconds, 1)}
                 if corpus is own and task == run.curve_task:
@@ -61,7 +61,7 @@ def current_history(run: Run, trial: Trial, corpus: Corpus) -> list[dict[str, fl
 
 
 def _test_scores(corpus: Corpus, task: str, predictions: Predictions, decision: Decision) -> Row:
-    scored = _score(corpus, "test", task, predictions, decision)
+    scored = scores.score(corpus, "test", task, predictions, decision)
     right, totals = np.array([(c.tp + c.tn, c.n) for c in scored.by_group.values()]).T
     low, high = comparison.interval(right, totals)
     rule = (
@@ -70,12 +70,4 @@ def _test_scores(corpus: Corpus, task: str, predictions: Predictions, decision: 
         else {"threshold": 0.5}
     )
     more = {"accuracy_low": low, "accuracy_high": high, "speed": predictions.speed}
-    return scored.counts.scores() | vars(scored) | rule | more
-
-
-def _score(
-    corpus: Corpus, split: str, task: str, predictions: Predictions, decision: Decision
-) -> scores.Scored:
-    if task == "clip":
-        return scores.score_clips(corpus, split, predictions)
-    return scores.score_frames(corpus, split, predictions, decision)
+    return scores.defined_scores(scored.counts) | vars(scored) | rule | more

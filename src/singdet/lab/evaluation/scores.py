@@ -5,12 +5,14 @@ A clip is vocal when its probability is above 0.5. Frames are pooled over songs 
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from singdet.detection.smoothing import Decision
 from singdet.lab.corpora.corpus import Corpus, Song
+from singdet.lab.evaluation import events
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.metrics import Counts
 from singdet.timeline import Array, Segments, frame_times
@@ -22,14 +24,34 @@ THRESHOLDS = sorted(np.arange(0.05, 0.96, 0.025).round(3).tolist(), key=lambda t
 
 @dataclass(frozen=True)
 class Scored:
-    by_group: dict[str, Counts]
+    by_song: dict[Song, Counts]
     auc: float
     boundary_error_s: float = np.nan
     calibration_error: float = np.nan
+    onset_f1: float = np.nan
+    offset_f1: float = np.nan
 
     @property
     def counts(self) -> Counts:
-        return sum(self.by_group.values(), Counts())
+        return sum(self.by_song.values(), Counts())
+
+    @property
+    def by_group(self) -> dict[str, Counts]:
+        """By song, or by artist where the split is by artist."""
+        groups: dict[str, Counts] = defaultdict(Counts)
+        for song, counts in self.by_song.items():
+            groups[song.group] += counts
+        return groups
+
+
+def defined_scores(counts: Counts) -> dict[str, float]:
+    """`Counts.scores`, with NaN for a score that is 0/0."""
+    denominators = {
+        "precision": counts.tp + counts.fp,
+        "recall": counts.tp + counts.fn,
+        "f1": counts.tp + counts.fp + counts.fn,
+    }
+    return counts.scores() | {name: np.nan for name, count in denominators.items() if not count}
 
 
 def choose_decision(corpus: Corpus, predictions: Predictions) -> Decision:
@@ -49,29 +71,48 @@ def choose_decision(corpus: Corpus, predictions: Predictions) -> Decision:
     return max(right, key=right.__getitem__, default=Decision())
 
 
+def score(corpus: Corpus, split: str, task: str, predictions: Predictions, decision: Decision) -> Scored:
+    if task == "clip":
+        return score_clips(corpus, split, predictions)
+    return score_frames(corpus, split, predictions, decision)
+
+
+def probabilities(
+    corpus: Corpus, split: str, task: str, predictions: Predictions, decision: Decision
+) -> tuple[Array, Array]:
+    """The truth of each clip or frame of a split, and the probability that its threshold is applied to."""
+    songs = corpus.songs_in(split)
+    if task == "clip":
+        rows = corpus.clips_of(songs)
+        return corpus.truth(rows), predictions.clips[corpus.folder.name][rows]
+    truth = np.concatenate([song.vocals.frames() for song in songs])
+    return truth, np.concatenate([_on_frames(decision, song, predictions) for song in songs])
+
+
 def score_clips(corpus: Corpus, split: str, predictions: Predictions) -> Scored:
-    rows = np.flatnonzero(corpus.clips["split"] == split)
-    truth, values = corpus.truth(rows), predictions.clips[corpus.folder.name][rows]
-    groups = corpus.clips["song"].iloc[rows].map(lambda number: corpus.songs[number].group)
-    members = groups.groupby(groups).indices
-    return Scored(
-        {str(g): Counts.of(truth[at], values[at] > 0.5) for g, at in members.items()}, _auc(truth, values)
-    )
+    truth, values = probabilities(corpus, split, "clip", predictions, Decision())
+    numbers = corpus.clips["song"][corpus.clips["split"] == split]
+    members: dict[Any, Any] = numbers.groupby(numbers).indices
+    by_song = {corpus.songs[n]: Counts.of(truth[at], values[at] > 0.5) for n, at in members.items()}
+    return Scored(by_song, _auc(truth, values))
 
 
 def score_frames(corpus: Corpus, split: str, predictions: Predictions, decision: Decision) -> Scored:
-    songs = corpus.songs_in(split)
-    by_group: dict[str, Counts] = defaultdict(Counts)
-    distances = []
-    for song in songs:
+    by_song, distances, found = {}, [], dict.fromkeys(events.KINDS, Counts())
+    for song in corpus.songs_in(split):
         estimate = decision.segments(predictions.along(song), song.vocals.duration_s)
-        by_group[song.group] += Counts.of(song.vocals.frames(), estimate.frames())
+        by_song[song] = Counts.of(song.vocals.frames(), estimate.frames())
         distances += boundary_distances(song.vocals, estimate)
-    truth = np.concatenate([song.vocals.frames() for song in songs])
-    values = np.concatenate([_on_frames(decision, song, predictions) for song in songs])
-    raw = np.concatenate([_on_frames(Decision(), song, predictions) for song in songs])
-    boundary_error_s = float(np.median(distances)) if distances else np.nan
-    return Scored(by_group, _auc(truth, values), boundary_error_s, calibration_error(truth, raw))
+        for kind in events.KINDS:
+            found[kind] += events.matched(events.times_s(song.vocals, kind), events.times_s(estimate, kind))
+    return Scored(
+        by_song,
+        auc=_auc(*probabilities(corpus, split, "frame", predictions, decision)),
+        boundary_error_s=float(np.median(distances)) if distances else np.nan,
+        calibration_error=calibration_error(*probabilities(corpus, split, "frame", predictions, Decision())),
+        onset_f1=defined_scores(found["onset"])["f1"],
+        offset_f1=defined_scores(found["offset"])["f1"],
+    )
 
 
 def calibration_error(truth: Array, probabilities: Array) -> float:
@@ -83,9 +124,9 @@ def calibration_error(truth: Array, probabilities: Array) -> float:
 def boundary_distances(truth: Segments, estimate: Segments) -> list[float]:
     """From each true start or end of vocals to the nearest estimated one of its kind, in seconds."""
     distances = []
-    for side in (0, 1):
+    for side, kind in enumerate(events.KINDS):
         found = np.array([span[side] for span in estimate])
-        inner = (span[side] for span in truth if 0 < span[side] < truth.duration_s)
+        inner = events.times_s(truth, kind)
         distances += [float(np.min(abs(found - time_s), initial=truth.duration_s)) for time_s in inner]
     return distances
 

@@ -1,7 +1,6 @@
 """The settings and the code of each stage, as small files for DVC to watch."""
 
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -9,7 +8,7 @@ from pydantic_core import to_jsonable_python
 from singdet import features, labels, plugins
 from singdet.errors import SettingsError
 from singdet.features._pretrained import Pretrained
-from singdet.fingerprints import fingerprint
+from singdet.fingerprints import PACKAGE, digest, fingerprint
 from singdet.lab import datasets, layout
 from singdet.lab.jobs import Pool
 from singdet.lab.methods import Network
@@ -38,7 +37,11 @@ def documents(config: Config) -> dict[str, dict[str, Any]]:
     def code(stage: str, *more: str) -> str:
         return fingerprint([f"{STAGES}.{stage}", *more], ignoring=READERS_OF_SETTINGS)
 
-    page = Path(__file__).parents[1] / "report/page.html"
+    # Read as text, so that a checkout with Windows's line ends has the same plan.
+    assets = {
+        path.name: digest(path.read_text(encoding="utf-8"))
+        for path in sorted((PACKAGE / "lab/report/assets").glob("[!.]*"))
+    }
     found: dict[str, dict[str, Any]] = {
         "runs": {"runs": runs, "separator": separator, "corpora": list(config.corpora), "code": code("keys")},
         "predict": {
@@ -49,7 +52,7 @@ def documents(config: Config) -> dict[str, dict[str, Any]]:
         "evaluate": {"runs": runs, "code": code("evaluate")},
         "stress": {"settings": settings["stress"], "code": code("stress")},
         "export": {"code": code("export")},
-        "report": {"settings": settings, "code": code("report"), "page": page.read_text(encoding="utf-8")},
+        "report": {"settings": settings, "code": code("report"), "assets": assets},
         # An experiment moves no alias, so this stage is due again when its result becomes the workspace.
         "track": {"settings": settings, "code": code("track"), "experiment": layout.in_experiment()},
     }

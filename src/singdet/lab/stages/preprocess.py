@@ -60,6 +60,8 @@ def main(config: Config, name: str = layout.MAIN) -> None:
         "missing": listing.missing,
         "left_out": listing.left_out,
         "model_labelled": [track.name for track in tracks if track.model_labelled],
+        # Not among the tracks' entries, which are hashed into the keys of models.
+        "columns": {track.name: {"artist": track.artist} | track.columns for track in tracks},
     }
     write_document(folder / MANIFEST, about | {"tracks": entries})
     _summarise(Corpus(folder))
