@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 SAMPLE_RATE = 16_000
@@ -35,6 +36,11 @@ def excerpt(samples: Array, start: int, length: int) -> Array:
     if last > first:
         result[first - start : last - start] = samples[first:last]
     return result
+
+
+def median_reach(width_s: float, hop_s: float) -> int:
+    """How many cells a median filter takes on either side."""
+    return round(width_s / hop_s / 2)
 
 
 def rms(samples: Array) -> float:
@@ -125,6 +131,12 @@ class Series:
     def times_s(self) -> Array:
         """The centre of each cell."""
         return (np.arange(len(self.values)) + 0.5) * self.hop_s
+
+    def median(self, width_s: float) -> "Series":
+        """Each value replaced by the median of those within half of `width_s`."""
+        reach = median_reach(width_s, self.hop_s)
+        windows = sliding_window_view(np.pad(self.values, reach, mode="edge"), 2 * reach + 1)
+        return Series(np.partition(windows, reach, axis=1)[:, reach].copy(), self.hop_s)
 
     def at(self, times_s: Array) -> Array:
         """Values interpolated between cell centres, and held beyond the outer ones."""

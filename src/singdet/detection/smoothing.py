@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-
 from singdet.errors import SettingsError
-from singdet.timeline import FRAME_S, Segments, Series, frame_times
+from singdet.timeline import FRAME_S, Segments, Series, frame_times, median_reach
 
 
 @dataclass(frozen=True)
@@ -23,12 +20,10 @@ class Decision:
 
     def reach(self, hop_s: float) -> int:
         """How many cells the median takes on either side."""
-        return round(self.median_s / hop_s / 2)
+        return median_reach(self.median_s, hop_s)
 
     def smooth(self, probabilities: Series) -> Series:
-        reach = self.reach(probabilities.hop_s)
-        windows = sliding_window_view(np.pad(probabilities.values, reach, mode="edge"), 2 * reach + 1)
-        return Series(np.partition(windows, reach, axis=1)[:, reach].copy(), probabilities.hop_s)
+        return probabilities.median(self.median_s)
 
     def segments(self, probabilities: Series, duration_s: float) -> Segments:
         active = self.smooth(probabilities).at(frame_times(duration_s)) > self.threshold

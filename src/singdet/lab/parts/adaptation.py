@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from singdet.detection.smoothing import Decision
 from singdet.lab.parts.classifiers import Classifier
 from singdet.lab.settings import Positive, Settings, Share
 from singdet.timeline import Array, Series
@@ -15,7 +14,7 @@ class Adaptation(Settings):
     weight: Share = 0.5  # of the second answer
 
     def __call__(self, frames: Array, first: Series, seed: int) -> Array:
-        steady = Decision(median_s=1).smooth(first).values
+        steady = first.median(1).values
         vocal = steady > 0.5
         if self.keep * min(vocal.sum(), (~vocal).sum()) * first.hop_s < self.least_s:
             return first.values

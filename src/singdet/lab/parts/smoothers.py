@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from singdet.detection.smoothing import Decision
 from singdet.lab.settings import Amount, Positive, Settings
 from singdet.timeline import SAMPLE_RATE, Array, Series, excerpt
 
@@ -17,7 +16,7 @@ class Median(Settings):
     width_s: Seconds = 1.0
 
     def __call__(self, series: Series, samples: Array) -> Array:
-        return Decision(median_s=self.width_s).smooth(series).values
+        return series.median(self.width_s).values
 
 
 class Arma(Settings):

@@ -72,7 +72,13 @@ def fusion(trials: list[Trial], published_range: tuple[float, float] | None) -> 
     for trial in trials:
         if trial.status == "ok":
             left.bar_label(
-                left.bar(trial.number, 100 * trial.scores["accuracy"], 0.5, color=BLUE), fmt="%.1f"
+                left.bar(
+                    trial.number,
+                    100 * trial.history[trial.chosen_epoch - 1]["test_accuracy"],
+                    0.5,
+                    color=BLUE,
+                ),
+                fmt="%.1f",
             )
         else:
             left.text(trial.number, 52, "diverged", rotation=90, ha="center")

@@ -30,6 +30,7 @@ class Study:
         """`folder` is where this checkout trains the study's trials, and gives the study its name."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+        warnings.filterwarnings("ignore", "Heartbeat of storage")  # `keep_alive` does what `optimize` would
         self._space, self._owner = space, digest(socket.gethostname(), str(folder.resolve()))
         self._beaten = -float("inf")
         try:
