@@ -9,8 +9,7 @@ stages:
     params: [data]
     deps:
       - ${data.root}
-      - ${src}/audio.py
-      - ${src}/damage.py
+      - ${src}/audio
       - ${src}/detection/sliding.py
       - ${src}/detection/smoothing.py
       - ${src}/features/__init__.py
@@ -42,8 +41,7 @@ stages:
       params: ["corpora.${key}"]
       deps:
         - ${item.root}
-        - ${src}/audio.py
-        - ${src}/damage.py
+        - ${src}/audio
         - ${src}/detection/sliding.py
         - ${src}/detection/smoothing.py
         - ${src}/features/__init__.py
@@ -281,14 +279,15 @@ stages:
         - build/models
         - build/students
         - reports/results.csv
-        - ${src}/audio.py
-        - ${src}/damage.py
+        - ${src}/audio
         - ${src}/detection/bundle.py
         - ${src}/detection/detector.py
+        - ${src}/detection/registry.py
         - ${src}/lab/evaluation.py
         - ${src}/lab/onnx_export.py
         - ${src}/lab/results.py
         - ${src}/lab/stages/export.py
+        - ${src}/text.py
       outs: ["build/bundles/${item}"]
 
   report:

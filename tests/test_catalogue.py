@@ -84,7 +84,13 @@ def test_edited_and_foreign_files_survive_until_force(music):
     write(music / "moved/b/song.wav", "broken now")
     detect(music, "moved", status=1)
     assert [path.read_text() for path in (foreign, edited, table)] == ["mine", "0 1 sing\n", "my notes"]
-    assert len(summary(music, "summary.2.csv")) == 4
+    assert {name: row["status"] for name, row in summary(music, "summary.2.csv").items()} == {
+        "moved/...And more/summary.wav": "ok",
+        "moved/a/song.flac": "ok",
+        "moved/a/song.wav": "kept",
+        "moved/b/song.wav": "failed",
+        "music/b/song.wav": "kept",  # other audio than the one above, and perhaps only offline
+    }
     detect(music, "moved/a", "--force")
     assert foreign.read_text() == SILENT
 

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,15 @@ from typing import Any
 from singdet.errors import SingdetError
 
 FORMAT_VERSION = 1
+HIDDEN_NAMES = re.compile(r"\.(?!\.|\d+\b[^.])")  # but not `...And Justice for All` or `.38 Special`
+SYSTEM_NAMES = re.compile(
+    # The recycle bins of Windows, network drives, macOS, Linux and Android.
+    r"\$RECYCLE\.BIN|RECYCLER|[#@.]recycle|@Recycle\.bin|Network Trash Folder|\.Trash(es|-\d+)?|\.trashed-.*"
+    # Snapshots, thumbnails and resource forks, which repeat the names of audio files.
+    r"|[#.~]snapshots?|@Recently-Snapshot|@eaDir|\.@__thumb|__MACOSX|\.AppleDouble|\._.*"
+    r"|System Volume Information|lost\+found|\.git|\.dvc|\.venv",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @contextmanager
@@ -45,8 +55,28 @@ def read_document(path: Path) -> dict[str, Any]:
     return content
 
 
-def walk(folder: Path, suffixes: Collection[str], problems: list[str]) -> Iterator[Path]:
-    """Files by suffix, in name order. Linked folders are followed, each once; hidden ones are not."""
+def walk(
+    folder: Path,
+    suffixes: Collection[str],
+    problems: list[str],
+    *,
+    skip: Callable[[Path], bool] = lambda _: False,
+    passed_over: Callable[[Path], None] = lambda _: None,
+) -> Iterator[Path]:
+    """Files by suffix, in name order. Linked folders are followed, each once.
+
+    Recycle bins, a system's own files and whatever `skip` picks are left out. So are hidden files and
+    folders, and files of other suffixes, but `passed_over` is told of those.
+    """
+
+    def is_wanted(path: Path, *, fits: bool) -> bool:
+        if SYSTEM_NAMES.fullmatch(path.name) or skip(path):
+            return False
+        if fits and not HIDDEN_NAMES.match(path.name):
+            return True
+        passed_over(path)
+        return False
+
     visited: set[str] = set()
     for top, folders, files in os.walk(
         folder, onerror=lambda e: problems.append(f"{e.filename}: {e.strerror}"), followlinks=True
@@ -55,14 +85,6 @@ def walk(folder: Path, suffixes: Collection[str], problems: list[str]) -> Iterat
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(name for name in folders if not _hidden(name))
-        yield from (
-            Path(top, name)
-            for name in sorted(files)
-            if Path(name).suffix.lower() in suffixes and not _hidden(name)
-        )
-
-
-def _hidden(name: str) -> bool:
-    """Such as `._song.mp3` and `.Trash`, but not `...And Justice for All`."""
-    return name == "__MACOSX" or (name.startswith(".") and not name.startswith(".."))
+        folders[:] = [name for name in sorted(folders) if is_wanted(Path(top, name), fits=True)]
+        paths = (Path(top, name) for name in sorted(files))
+        yield from (path for path in paths if is_wanted(path, fits=path.suffix.lower() in suffixes))

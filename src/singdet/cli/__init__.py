@@ -4,6 +4,7 @@ Results go to standard output, and progress and messages to standard error. Comm
 they need when they run, so that `detect` starts at once and works without the lab.
 """
 
+import io
 import os
 import sys
 
@@ -25,11 +26,18 @@ app.add_typer(lab.app)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whose encoding may lack the letters of a file's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()  # here, where a full disk gets a message
     except BrokenPipeError:
         os._exit(1)
     except (SingdetError, OSError) as error:
         for line in f"error: {error}".split("\n"):
             say(line)
+        if isinstance(error, OSError):  # Python would try the failed write again, and print its own complaint
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(2 if isinstance(error, SettingsError) else 1)

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -11,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Exit, Option
 
 from singdet import runtime
-from singdet.cli.messages import require_lab, say
+from singdet.cli.messages import say
 from singdet.errors import AudioError, SettingsError, SingdetError
+from singdet.files import replacing
 from singdet.text import printable
 
 if TYPE_CHECKING:
@@ -42,6 +42,17 @@ def detect(
     min_duration: Annotated[
         float | None, Option(help="Close shorter gaps, then drop shorter vocals.", metavar="S")
     ] = None,
+    track: Annotated[
+        int | None,
+        Option(min=1, help="The audio track, from 1; by default the one a player plays.", metavar="N"),
+    ] = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Take what decodes of a file that is damaged or cut short.")
+    ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        Option(help="Leave out matching files and folders; can be repeated.", metavar="GLOB"),
+    ] = None,
     files_from: Annotated[
         Path | None, Option(help="A file with one path a line, or -.", metavar="LIST")
     ] = None,
@@ -64,28 +75,25 @@ def detect(
     from singdet.detection.analysis import Analysis
     from singdet.detection.detector import Detector
 
-    with ExitStack() as stack:
-        if model.startswith("models:/"):
-            require_lab("a model from MLflow's registry")
-            from singdet.lab import tracking
-
-            model = str(stack.enter_context(tracking.registered_bundle(model)))
-        detector = Detector(model, threshold=threshold, min_duration_s=min_duration, weights=weights)
-        analysis = Analysis(detector, format or "lab", plot)
-        if STREAM in paths:
-            return _stream(analysis)
-        found = inputs.gather(paths, _listed(files_from) if files_from else [])
-        if not out and format not in (None, "json") and len(found.names) > 1:
-            raise SettingsError(f"{format} cannot hold several files; add --out DIR, or use --format json")
-        for problem in found.problems:
-            say(f"error: {problem}")
-        jobs = jobs or runtime.cores()
-        os.environ[runtime.ENCODER_THREADS] = str(max(runtime.cores() // min(jobs, len(found.names) or 1), 1))
-        failed = (
-            _to_folder(analysis, found, out, jobs, force)
-            if out
-            else _to_terminal(analysis, found, jobs, not format)
-        )
+    detector = Detector(model, threshold=threshold, min_duration_s=min_duration, weights=weights)
+    analysis = Analysis(detector, format or "lab", plot, track, partial)
+    if STREAM in paths:
+        return _stream(analysis)
+    found = inputs.gather(paths, _listed(files_from) if files_from else [], exclude or [])
+    if not out and format not in (None, "json") and len(found.names) > 1:
+        raise SettingsError(f"{format} cannot hold several files; add --out DIR, or use --format json")
+    if not found.names and not found.problems:
+        raise SettingsError("--exclude leaves none of the files that were named")
+    for note in found.notes:
+        say(note)
+    for problem in found.problems:
+        say(f"error: {problem}")
+    jobs = jobs or runtime.cores()
+    os.environ[runtime.ENCODER_THREADS] = str(max(runtime.cores() // min(jobs, len(found.names) or 1), 1))
+    if out:
+        failed = _to_folder(analysis, found, out, jobs, force)
+    else:
+        failed = _to_terminal(analysis, found, jobs, not format)
     raise Exit(1 if failed or found.problems else 0)
 
 
@@ -118,9 +126,11 @@ def _stream(analysis: "Analysis") -> None:
         say(f"listening; answers follow the audio by at most {live.delay_s(analysis.detector):.1f} s")
     try:
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as source:
-            detection = live.follow(analysis.detector, audio.decode(source), report)
+            decoding = audio.decode(source, track=analysis.track, partial=analysis.partial)
+            detection = live.follow(analysis.detector, decoding, report)
     except AudioError as error:
         raise AudioError(f"standard input: {error}") from error
+    _remark("standard input", detection.summary(), analysis)
     if analysis.format != "lab":
         sys.stdout.buffer.write(analysis.render(detection, STREAM).files[analysis.suffix])
 
@@ -133,8 +143,20 @@ def _results(analysis: "Analysis", paths: list[Path], jobs: int, *, bar: bool) -
         for done, (path, result) in enumerate(workers.run(analysis, paths, jobs=jobs), start=1):
             if isinstance(result, SingdetError):
                 say(f"error: {result}")
+            else:
+                _remark(path, result.summary, analysis)
             yield path, result
             update(done)
+
+
+def _remark(name: object, about: dict[str, Any], analysis: "Analysis") -> None:
+    """Say what most formats have no place for."""
+    from singdet import audio
+
+    if about["lost_s"]:
+        say(f"warning: {audio.loss_notice(name, about['lost_s'])}")
+    if about["tracks"] > 1 and analysis.track is None:
+        say(f"{name}: heard audio track {about['track']} of {about['tracks']}; --track picks another")
 
 
 def _to_folder(analysis: "Analysis", found: "Inputs", out: Path, jobs: int, force: bool) -> int:
@@ -162,8 +184,6 @@ def _to_folder(analysis: "Analysis", found: "Inputs", out: Path, jobs: int, forc
 
 
 def _to_terminal(analysis: "Analysis", found: "Inputs", jobs: int, readable: bool) -> int:
-    from singdet.detection.analysis import PICTURE
-
     order, finished, failed = list(found.names)[::-1], {}, 0
     for path, result in _results(analysis, list(found.names), jobs, bar=False):
         finished[path] = result
@@ -177,12 +197,25 @@ def _to_terminal(analysis: "Analysis", found: "Inputs", jobs: int, readable: boo
                 end="",
                 flush=True,
             )
-            if analysis.plot:
-                names = (Path(f"{path.stem}{f'.{n}' * (n > 1)}{PICTURE}") for n in count(1))
-                picture = next(name for name in names if not name.exists())
-                picture.write_bytes(result.files[PICTURE])
-                say(f"drew {picture}")
+            if analysis.plot and not _save_picture(path, result):
+                failed += 1
     return failed
+
+
+def _save_picture(path: Path, outcome: "Outcome") -> bool:
+    """In the current folder, under a name that is free."""
+    from singdet.detection.analysis import PICTURE
+
+    names = (Path(f"{path.stem}{f'.{n}' * (n > 1)}{PICTURE}") for n in count(1))
+    picture = next(name for name in names if not os.path.lexists(name))
+    try:
+        with replacing(picture) as temporary:
+            temporary.write_bytes(outcome.files[PICTURE])
+    except OSError as error:
+        say(f"error: {path}: its picture cannot be written ({error.strerror})")
+        return False
+    say(f"drew {picture}")
+    return True
 
 
 def _describe(path: Path, outcome: "Outcome") -> str:
@@ -191,6 +224,8 @@ def _describe(path: Path, outcome: "Outcome") -> str:
     line = f"{printable(path)}: {verdict}, {about['vocal_fraction']:.0%} of {_clock(about['duration_s'])}"
     if outcome.spans:
         line += f", first at {_clock(about['first_vocal_s'])}, last at {_clock(about['last_vocal_s'])}"
+    if about["tracks"] > 1:
+        line += f", in audio track {about['track']} of {about['tracks']}"
     return "".join(
         [f"{line}\n", *(f"  {_clock(start):>7} - {_clock(end):>7}\n" for start, end in outcome.spans)]
     )

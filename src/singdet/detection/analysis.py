@@ -1,15 +1,14 @@
 """One file's detection, rendered as the user asked. This is what a worker process does."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from singdet import audio, labels
 from singdet.detection.detector import Detection, Detector
+from singdet.detection.identity import fingerprint
 from singdet.detection.workers import Beat
 from singdet.text import printable
-from singdet.timeline import Array
 
 PICTURE = ".vocals.png"  # not plain .png, which is often the cover
 
@@ -19,6 +18,8 @@ class Outcome:
     summary: dict[str, Any]
     spans: tuple[tuple[float, float], ...]
     files: dict[str, bytes]  # by suffix
+    fingerprint: str = ""  # of the audio file
+    is_partial: bool = False  # it would have been refused without --partial
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Analysis:
     detector: Detector
     format: str
     plot: bool = False
+    track: int | None = None
+    partial: bool = False
 
     @property
     def suffix(self) -> str:
@@ -36,23 +39,20 @@ class Analysis:
         return [self.suffix, PICTURE] if self.plot else [self.suffix]
 
     def __call__(self, path: Path, beat: Beat) -> Outcome:
-        def blocks(file: Any) -> Iterator[Array]:
-            for block in audio.decode(file):
-                beat()
-                yield block
-
         with audio.opened(path) as file:
-            detection = self.detector.of_blocks(blocks(file))
+            decoding = audio.decode(file, track=self.track, partial=self.partial, progress=beat)
+            detection = self.detector.of_blocks(decoding)
             outcome = self.render(detection, path)
             if self.plot:
                 from singdet.detection import plot
 
                 file.seek(0)
+                again = audio.decode(file, track=self.track, partial=self.partial, progress=beat)
                 threshold = self.detector.decision.threshold
                 outcome.files[PICTURE] = plot.draw(
-                    blocks(file), detection, title=printable(path.name), threshold=threshold
+                    again, detection, title=printable(path.name), threshold=threshold
                 )
-        return outcome
+            return replace(outcome, fingerprint=fingerprint(file), is_partial=decoding.is_partial)
 
     def render(self, detection: Detection, path: Path) -> Outcome:
         more = {}

@@ -1,108 +1,99 @@
 """An output folder that remembers what it wrote, from which audio and with which model.
 
-That memory, `.singdet.sqlite`, is what lets a rerun skip finished files, keep two inputs from
-sharing a name, and tell its own files from those that a user has edited.
+That memory is what lets a rerun skip finished files, keep two inputs from sharing a name, and tell its own
+files from those that a user has edited.
 """
 
 import csv
 import hashlib
 import io
-import json
 import os
-import sqlite3
+import shutil
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from singdet.detection import identity
 from singdet.detection.analysis import Analysis, Outcome
+from singdet.detection.memory import Entry, Memory, size_and_time
+from singdet.detection.moves import Moves, is_displaced, offline_key
 from singdet.errors import SingdetError
-from singdet.files import FORMAT_VERSION, replacing
+from singdet.files import replacing
 from singdet.text import cell, composed
 
-COLUMNS = "file status has_vocals vocal_fraction first_vocal_s last_vocal_s duration_s output error".split()
-
-
-@dataclass
-class Entry:
-    stem: str  # of its outputs, within the folder
-    stamps: dict[str, str] = field(default_factory=dict)  # by suffix: the audio and model behind it
-    row: dict[str, Any] = field(default_factory=dict)
+COLUMNS = (
+    "file status has_vocals vocal_fraction first_vocal_s last_vocal_s duration_s output error "
+    "lost_s track tracks"
+).split()
+PARTIAL = "partial "  # before the stamp of a result that needed --partial
 
 
 class Catalogue:
     def __init__(self, folder: Path, analysis: Analysis, *, force: bool) -> None:
         self._folder, self._analysis, self._force = folder, analysis, force
-        self._model = f"{analysis.detector.bundle.identity} {analysis.detector.decision}"
+        detector = analysis.detector
+        self._settings = f"{detector.identity} {detector.decision} track={analysis.track}"
+        self._keys: dict[Path, bytes] = {}
         self._stamps: dict[Path, str] = {}
         folder.mkdir(parents=True, exist_ok=True)
-        path = folder / ".singdet.sqlite"
-        try:
-            self._database = sqlite3.connect(path, timeout=1, isolation_level=None)
-            self._database.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-                "BEGIN EXCLUSIVE; CREATE TABLE IF NOT EXISTS inputs (path BLOB PRIMARY KEY, entry TEXT);"
-                "CREATE TABLE IF NOT EXISTS outputs (name BLOB PRIMARY KEY, sha256 TEXT); COMMIT"
-            )
-            if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise SingdetError(f"{path} is from a newer singdet; upgrade this one")
-            self._database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            self._entries = {
-                p: Entry(**json.loads(e)) for p, e in self._database.execute("SELECT * FROM inputs")
-            }
-            self._written = dict(self._database.execute("SELECT * FROM outputs"))
-        except sqlite3.Error as error:
-            raise SingdetError(
-                f"{path}: {error}; is another run writing there? If not, delete that file"
-            ) from None
+        self._real_folder = folder.resolve()
+        self._memory = Memory(folder)
+        self._entries = self._memory.entries
 
     def admit(self, names: dict[Path, Path]) -> list[Path]:
         """Give each input a stem of its own, and return those that are not up to date."""
-        owners = {_folded(entry.stem): key for key, entry in self._entries.items()}
-        shared = Counter(_folded(name.with_suffix("").as_posix()) for name in names.values())
-        keys = {path: _key(path) for path in names}
-        asked, pending = set(keys.values()), []
+        self._keys = {path: identity.place(path) for path in names}
+        asked = set(self._keys.values())
+        self._follow_moves(names, asked)
+        owners = {_folded(stem): key for key, entry in self._entries.items() for stem in entry.stems}
+        shared = Counter(_folded(_without_suffix(name)) for name in names.values())
+        pending = []
         for path, name in names.items():
-            key = keys[path]
+            key = self._keys[path]
             # An input keeps its stem, unless it is now mirrored into another folder.
             if key not in self._entries or name.parent not in (Path(), Path(self._entries[key].stem).parent):
-                if key in self._entries:
-                    del owners[_folded(self._entries[key].stem)]
-                stem = next(s for s in _stems(name, shared) if self._claim(owners.get(_folded(s)), asked))
-                self._entries[key], owners[_folded(stem)] = Entry(stem), key
+                stem = next(
+                    s for s in _stems(name, shared) if self._claim(owners.get(_folded(s)), key, asked)
+                )
+                owners[_folded(stem)] = key
+                self._assign(key, stem)
+            self._stamps[path] = f"{self._settings} {identity.stamp(path)}"
             entry = self._entries[key]
-            self._stamps[path] = stamp = f"{self._model} {_stamp(path)}"
-            current = all(
-                entry.stamps.get(s) == stamp and (self._folder / (entry.stem + s)).exists()
-                for s in self._analysis.suffixes
-            )
-            if self._force or not current or not path.is_file():
+            if self._force or not self._is_current(path, entry):
                 pending.append(path)
+            elif entry.folder != str(self._real_folder):
+                self._remember(path, entry.row)
         return pending
 
     def store(self, path: Path, outcome: Outcome) -> list[Path]:
         """Write an input's results. Returns the files that were left alone, being the user's."""
-        entry = self._entries[_key(path)]
+        entry = self._entries[self._keys[path]]
         kept = [
             self._folder / (entry.stem + s)
             for s, content in outcome.files.items()
             if not self._write(entry.stem + s, content)
         ]
-        entry.stamps |= dict.fromkeys(outcome.files, self._stamps[path])
+        for suffix in outcome.files:  # the newest stamp goes last
+            entry.stamps.pop(suffix, None)
+            entry.stamps[suffix] = PARTIAL * outcome.is_partial + self._stamps[path]
+        entry.fingerprint, entry.parent_inode = outcome.fingerprint, identity.parent_inode(path)
         about = {"status": "kept" if kept else "ok", "output": entry.stem + self._analysis.suffix}
-        self._remember(path, entry, about | outcome.summary)
+        self._remember(path, about | outcome.summary)
         return kept
 
     def fail(self, path: Path, error: SingdetError) -> None:
         """Record a failure, and withdraw results that came from what the file used to hold."""
-        entry = self._entries[_key(path)]
-        for suffix in entry.stamps:
-            if path.is_file() and self._is_ours(entry.stem + suffix):
-                (self._folder / (entry.stem + suffix)).unlink(missing_ok=True)
-        entry.stamps = {}
-        self._remember(path, entry, {"status": "failed", "error": str(error).removeprefix(f"{path}: ")})
+        entry = self._entries[self._keys[path]]
+        if entry.stamps and _has_changed(path, entry):
+            for suffix in entry.stamps:
+                try:
+                    if self._is_ours(entry.stem + suffix):
+                        (self._folder / (entry.stem + suffix)).unlink(missing_ok=True)
+                except OSError:  # its row says that it failed, and the next run tries again
+                    continue
+        self._remember(path, {"status": "failed", "error": str(error).removeprefix(f"{path}: ")})
 
     def close(self) -> Path:
         """Write the summary of all inputs so far, beside the old one if the user has edited that."""
@@ -113,23 +104,79 @@ class Catalogue:
             if entry.row:
                 writer.writerow({k: cell(v) if isinstance(v, str) else v for k, v in entry.row.items()})
         names = ("summary.csv" if n == 1 else f"summary.{n}.csv" for n in count(1))
-        written = next(name for name in names if self._write(name, table.getvalue().encode()))
-        self._database.close()
-        return self._folder / written
+        try:
+            return self._folder / next(name for name in names if self._write(name, table.getvalue().encode()))
+        except OSError as error:
+            raise SingdetError(
+                f"the summary cannot be written in {self._folder} ({error.strerror})"
+            ) from None
+        finally:
+            self._memory.close()
 
-    def _claim(self, owner: bytes | None, asked: set[bytes]) -> bool:
-        """A stem is free if no input has it, or its input has gone, as when a library moves."""
-        if owner is None:
+    def _follow_moves(self, names: dict[Path, Path], asked: set[bytes]) -> None:
+        """Give a new input the entry that it had at another place."""
+        inside = os.fsencode(self._real_folder) + os.fsencode(os.sep)
+        for path, key in self._keys.items():
+            # Labels that lie beside a song are that song's, whatever becomes of their folder.
+            if (entry := self._entries.get(key)) and not key.startswith(inside) and is_displaced(path, entry):
+                self._memory.move(key, offline_key(key, entry))
+        new = [path for path, key in self._keys.items() if key not in self._entries]
+        if not new:
+            return
+        moves = Moves({k: entry for k, entry in self._entries.items() if k not in asked}, self._real_folder)
+        carried = {path: moves.carried_to(self._keys[path]) for path in new}
+        for path in new:
+            key = self._keys[path]
+            if key not in self._entries and (old_key := carried[path] or moves.same_as(path, names[path])):
+                self._memory.move(old_key, key)
+                self._entries[key].parent_inode = identity.parent_inode(path)
+                self._remember(path, self._entries[key].row)
+
+    def _claim(self, owner: bytes | None, key: bytes, asked: set[bytes]) -> bool:
+        """Whether a stem is free. An input that has gone may be on a drive that is unplugged, so its stem
+        stays its own for as long as it has results."""
+        if owner is None or owner == key or owner not in self._entries:
             return True
-        if os.path.lexists(owner) or owner in asked:
+        entry = self._entries[owner]
+        outputs = (stem + s for stem in entry.stems for s in {*entry.stamps, *self._analysis.suffixes})
+        if (
+            owner in asked
+            or os.path.lexists(owner)
+            or any(os.path.lexists(self._folder / o) for o in outputs)
+        ):
             return False
-        del self._entries[owner]
-        self._database.execute("DELETE FROM inputs WHERE path = ?", [owner])
+        self._memory.forget(owner)
         return True
 
-    def _remember(self, path: Path, entry: Entry, row: dict[str, Any]) -> None:
-        entry.row = {"file": str(path), **row}
-        self._database.execute("REPLACE INTO inputs VALUES (?, ?)", [_key(path), json.dumps(asdict(entry))])
+    def _assign(self, key: bytes, stem: str) -> None:
+        """Give an input this stem. What the user has corrected under its former one is copied to it."""
+        entry = self._entries.setdefault(key, Entry(stem))
+        if entry.stem == stem:
+            return
+        for suffix in entry.stamps:
+            old, new = self._folder / (entry.stem + suffix), self._folder / (stem + suffix)
+            try:
+                if not self._is_ours(entry.stem + suffix) and self._is_ours(stem + suffix):
+                    with replacing(new) as temporary:
+                        shutil.copyfile(old, temporary)
+            except OSError:  # the correction is still where it was; writing the result will name the cause
+                continue
+        entry.former_stems = [former for former in entry.stems if former != stem]
+        entry.stem, entry.row = stem, {}
+
+    def _is_current(self, path: Path, entry: Entry) -> bool:
+        stamps = {self._stamps[path], PARTIAL * self._analysis.partial + self._stamps[path]}
+        return (
+            entry.row.get("status") in ("ok", "kept")
+            and all(entry.stamps.get(suffix) in stamps for suffix in self._analysis.suffixes)
+            and all(os.path.exists(self._folder / (entry.stem + s)) for s in self._analysis.suffixes)
+            and os.path.isfile(path)
+        )
+
+    def _remember(self, path: Path, row: dict[str, Any]) -> None:
+        entry = self._entries[self._keys[path]]
+        entry.row, entry.folder = row | {"file": str(path)}, str(self._real_folder)
+        self._memory.save(self._keys[path])
 
     def _is_ours(self, name: str, content: bytes | None = None) -> bool:
         """Whether nothing of the user's would be lost by replacing this file."""
@@ -137,42 +184,38 @@ class Catalogue:
             present = (self._folder / name).read_bytes()
         except FileNotFoundError:
             return True
-        return present == content or hashlib.sha256(present).hexdigest() == self._written.get(
-            os.fsencode(name)
-        )
+        return present == content or hashlib.sha256(present).hexdigest() == self._memory.sha256_of(name)
 
     def _write(self, name: str, content: bytes) -> bool:
         if not (self._force or self._is_ours(name, content)):
             return False
         with replacing(self._folder / name) as temporary:
             temporary.write_bytes(content)
-        key, digest = os.fsencode(name), hashlib.sha256(content).hexdigest()
-        self._written[key] = digest
-        self._database.execute("REPLACE INTO outputs VALUES (?, ?)", [key, digest])
+        self._memory.note_output(name, hashlib.sha256(content).hexdigest())
         return True
+
+
+def _has_changed(path: Path, entry: Entry) -> bool:
+    """Whether the file can be read, and is not the one behind the entry's results."""
+    if not (fingerprint := identity.fingerprint_at(path)):
+        return False
+    is_rewritten = size_and_time(identity.stamp(path)) != entry.size_and_time
+    return fingerprint != entry.fingerprint if entry.fingerprint else is_rewritten
 
 
 def _stems(name: Path, shared: Counter[str]) -> Iterator[str]:
     """`song` if no other input wants it, then `song.mp3`, then `song.mp3.2` and so on."""
-    short = name.with_suffix("").as_posix()
+    short = _without_suffix(name)
     if shared[_folded(short)] == 1 and _folded(short).partition(".")[0] != "summary":
         yield short
     yield name.as_posix()
     yield from (f"{name.as_posix()}.{n}" for n in count(2))
 
 
+def _without_suffix(name: Path) -> str:
+    return (name.parent / name.stem).as_posix()
+
+
 def _folded(stem: str) -> str:
     """Names that some file systems take for one."""
     return composed(stem).casefold()
-
-
-def _key(path: Path) -> bytes:
-    return os.fsencode(path.parent.resolve() / path.name)
-
-
-def _stamp(path: Path) -> str:
-    try:
-        status = path.stat()
-    except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,15 +1,19 @@
 """Finding the vocals in one recording."""
 
+import io
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from singdet import audio, runtime
+from singdet.detection import registry
 from singdet.detection.bundle import NETWORK, Bundle, identity_of
 from singdet.detection.sliding import slide
 from singdet.detection.smoothing import Decision
@@ -23,6 +27,9 @@ PHRASE_S, VERDICT_S, VERDICT_SHARE = 1.5, 5.0, 0.4
 class Detection:
     segments: Segments  # pairs of start and end, in seconds
     probabilities: Series  # `.values` at `.times_s`, before smoothing
+    lost_s: float = 0.0  # of audio that was never recorded, is unreadable, or is missing from the end
+    track: int = 1  # the audio track that was heard, counted from 1
+    tracks: int = 1  # how many the file has
 
     @property
     def duration_s(self) -> float:
@@ -54,13 +61,18 @@ class Detection:
             "first_vocal_s": self.first_vocal_s,
             "last_vocal_s": self.last_vocal_s,
             "duration_s": self.duration_s,
+            "lost_s": self.lost_s,
+            "track": self.track,
+            "tracks": self.tracks,
         }
 
 
 class Detector:
     """A loaded model. `threshold` and `min_duration_s` replace the bundle's own.
 
-    `weights` is a folder with a pretrained encoder's weights, which are otherwise downloaded once.
+    `model` is `fast`, `accurate`, a bundle's folder or `models:/NAME@ALIAS`. `weights` is a folder with a
+    pretrained encoder's weights, which are otherwise downloaded once. A detector can be pickled, and needs
+    its bundle's folder no longer.
     """
 
     def __init__(
@@ -71,35 +83,75 @@ class Detector:
         min_duration_s: float | None = None,
         weights: str | Path | None = None,
     ) -> None:
-        self.bundle = Bundle.load(model)
+        with registry.fetched(model) as place:
+            self.bundle = Bundle.load(place)
+            self.identity = self.bundle.identity
+            self._network = (self.bundle.folder / NETWORK).read_bytes()
         changes = {"threshold": threshold, "min_duration_s": min_duration_s}
         self.decision: Decision = replace(
             self.bundle.decision, **{k: v for k, v in changes.items() if v is not None}
         )
-        for extract in self.bundle.features.values():
-            extract.fetch(Path(weights) if weights else None)
+        self._weights = Path(weights).absolute() if weights else None
+        self._fetch_weights()
 
-    def __call__(self, source: Any, sample_rate: float | None = None) -> Detection:
-        """Detect in a file, or in an array of samples at `sample_rate`."""
+    def __call__(
+        self,
+        source: Any,
+        sample_rate: float | None = None,
+        *,
+        track: int | None = None,
+        partial: bool = False,
+    ) -> Detection:
+        """Detect in a file, or in an array of samples at `sample_rate`; see `detect`."""
+        if sample_rate is not None and not isinstance(sample_rate, Real):
+            raise SettingsError(
+                f"sample_rate must be a number, not {sample_rate!r}; a model is chosen in Detector(model)"
+            )
         if isinstance(source, str | os.PathLike):
             with audio.opened(Path(source)) as file:
-                return self.of_blocks(audio.decode(file))
+                return self._of_file(file, source, track, partial)
+        if isinstance(source, io.TextIOBase):
+            raise SettingsError('audio cannot be read as text; open the file with "rb"')
+        if hasattr(source, "read"):
+            if getattr(source, "closed", False):
+                raise SettingsError("the file has been closed; pass an open one, or its path")
+            name = getattr(source, "name", None) or "the file"
+            with audio.named(name):
+                return self._of_file(source, name, track, partial)
+        if isinstance(source, bytes | bytearray):
+            raise SettingsError("pass a file's bytes as io.BytesIO(...), and samples as an array")
         if sample_rate is None:
             raise SettingsError("an array of samples needs its sample_rate")
+        if track not in (None, 1):
+            raise SettingsError(f"an array of samples has no audio track {track!r}")
         return self.of_blocks(audio.convert(source, sample_rate))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without onnxruntime's sessions, which cannot be pickled. A feature set may hold one too."""
+        features = {name: replace(extract) for name, extract in self.bundle.features.items()}
+        state = vars(self) | {"bundle": replace(self.bundle, features=features)}
+        state.pop("_session", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._fetch_weights()
 
     def of_blocks(self, blocks: Iterable[Array]) -> Detection:
         counted = Counted(blocks)
-        return self.decide(list(self.probabilities(counted)), counted.duration_s)
+        return self.decide(list(self.probabilities(counted)), counted)
 
     def probabilities(self, blocks: Iterable[Array], *, step_s: float | None = None) -> Iterator[Array]:
         return slide(blocks, self.predict, self.bundle.window, step_s=step_s)
 
-    def decide(self, parts: list[Array], duration_s: float) -> Detection:
+    def decide(self, parts: list[Array], heard: "Counted") -> Detection:
         if not parts:
             raise AudioError("is too short to hold any sound")
         series = Series(np.concatenate(parts), self.bundle.window.hop_s)
-        return Detection(self.decision.segments(series, duration_s), series)
+        segments = self.decision.segments(series, heard.duration_s)
+        if isinstance(file := heard.blocks, audio.Decoding):
+            return Detection(segments, series, file.lost_s, file.track, file.tracks)
+        return Detection(segments, series)
 
     def predict(self, samples: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -108,19 +160,29 @@ class Detector:
             raise AudioError("holds samples far beyond full scale")
         return np.asarray(self._session.run(None, planes)[0])
 
+    def _of_file(self, file: IO[bytes], name: object, track: int | None, partial: bool) -> Detection:
+        detection = self.of_blocks(audio.decode(file, track=track, partial=partial))
+        if detection.lost_s:
+            warnings.warn(audio.loss_notice(name, detection.lost_s), stacklevel=3)
+        return detection
+
+    def _fetch_weights(self) -> None:
+        for extract in self.bundle.features.values():
+            extract.fetch(self._weights)
+
     @cached_property
     def _session(self) -> Any:
-        return runtime.session(self.bundle.folder / NETWORK)
+        return runtime.session(self._network)
 
 
 class Counted:
     """Blocks of samples, and the duration of those that have passed."""
 
     def __init__(self, blocks: Iterable[Array]) -> None:
-        self._blocks, self._samples = blocks, 0
+        self.blocks, self._samples = blocks, 0
 
     def __iter__(self) -> Iterator[Array]:
-        for block in self._blocks:
+        for block in self.blocks:
             self._samples += len(block)
             yield block
 
@@ -136,17 +198,34 @@ def _shared(model: str | Path, _identity: str, **options: Any) -> Detector:
 
 def detect(
     source: Any,
-    sample_rate: float | None = None,
+    rate_or_model: float | str | Path | None = None,
     *,
-    model: str | Path = "fast",
+    sample_rate: float | None = None,
+    model: str | Path | None = None,
     threshold: float | None = None,
     min_duration_s: float | None = None,
     weights: str | Path | None = None,
+    track: int | None = None,
+    partial: bool = False,
 ) -> Detection:
-    """Find the vocals in a file, or in an array of samples at `sample_rate`.
+    """Find the vocals in a file, given as a path or a binary file object, or in an array of samples.
 
-    An array is mono or has its channels on its shorter axis. `model` is `fast`, `accurate` or a bundle's
-    folder. Raises `SingdetError` for audio that is missing, damaged or not audio.
+    The second argument is `sample_rate` if it is a number, and otherwise `model`: `fast` (the default),
+    `accurate`, a bundle's folder or `models:/NAME@ALIAS`. An array is mono or has its channels on its
+    shorter axis. `track` picks one of a file's audio tracks, counted from 1. Raises `SingdetError` for a
+    file that is missing or is not audio; and for one that is damaged or cut short, unless `partial`.
     """
-    options = {"threshold": threshold, "min_duration_s": min_duration_s, "weights": weights}
-    return _shared(model, identity_of(model), **options)(source, sample_rate)
+    if isinstance(rate_or_model, str | os.PathLike):
+        if model is not None:
+            raise SettingsError(f"two models are named, {str(rate_or_model)!r} and {str(model)!r}")
+        model = rate_or_model
+    elif rate_or_model is not None:
+        if sample_rate is not None:
+            raise SettingsError(f"two sample rates are given, {rate_or_model} and {sample_rate}")
+        sample_rate = rate_or_model
+    model = "fast" if model is None else model
+    options: dict[str, Any] = {"threshold": threshold, "min_duration_s": min_duration_s, "weights": weights}
+    # An alias can move to another version at any time, so its model is not kept for the next call.
+    is_registered = registry.is_address(model)
+    detector = Detector(model, **options) if is_registered else _shared(model, identity_of(model), **options)
+    return detector(source, sample_rate, track=track, partial=partial)

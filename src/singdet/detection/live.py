@@ -45,7 +45,7 @@ def follow(
             )
             told, kept = settled, max(first, settled - margin)
             recent, first = recent[kept - first :], kept
-    detection = detector.decide(parts, counted.duration_s)
+    detection = detector.decide(parts, counted)
     tell(detection.segments, 0, detection.duration_s)
     return detection
 
