@@ -16,26 +16,26 @@ from singdet.timeline import Array
 OPPOSED = -0.15
 CONTEXT_S = 30.0
 LEAST_LIVE_CONTEXT_S = 2.0
-STRIDE = 16  # every so many samples tell a correlation well enough
+STRIDE = 41  # every so many samples tell a correlation well enough
 # Rear channels are often opposed on purpose.
 NEVER_INVERTED = ("B", "S", "T", "LFE")
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    samples: Array  # (channels, samples), in float32
+    samples: list[Array]  # float32, for each channel. Stacking them would cost a copy
     rate_hz: float
     layout: str = ""  # FFmpeg's name for it, such as 5.1
 
     @property
     def duration_s(self) -> float:
-        return float(self.samples.shape[1] / self.rate_hz)
+        return len(self.samples[0]) / self.rate_hz
 
 
 def one_of_two(block: Block, channel: int) -> Array:
     if len(block.samples) != 2:
         raise AudioError(f"should be stereo, but has {len(block.samples)} channel(s)")
-    return np.asarray(block.samples[channel])
+    return block.samples[channel]
 
 
 def mixed(blocks: Iterable[Block], channels: int, layout: str, *, is_live: bool) -> Iterator[Array]:
@@ -46,10 +46,11 @@ def mixed(blocks: Iterable[Block], channels: int, layout: str, *, is_live: bool)
     weights, suspects = _downmix(channels, layout)
     for block, signs in _with_polarity(iter(blocks), weights, suspects, is_live=is_live):
         if channels > 2:
-            yield (weights * signs) @ block.samples
+            yield (weights * signs) @ np.stack(block.samples)
             continue
         left, right = block.samples
-        mean = (left + right if signs[0] == signs[1] else left - right) * 0.5
+        mean = left + right if signs[0] == signs[1] else left - right
+        mean *= 0.5
         # Channels that are opposed for just this block would pass for silence.
         yield left if mean @ mean < 0.02 * (left @ left) else mean
 
@@ -110,7 +111,7 @@ def _with_polarity(
 
 def _covariance(block: Block, weights: Array) -> Array:
     """Of the weighted channels, scaled to the block's duration so that loud moments count no more."""
-    samples = block.samples[:, ::STRIDE].astype(float)
+    samples = np.array([row[::STRIDE] for row in block.samples], float)
     sums = samples.sum(axis=1)
     covariance = (samples @ samples.T - sums[:, None] * sums / samples.shape[1]) * weights[:, None] * weights
     return np.asarray(covariance * (block.duration_s / (covariance.trace() + 1e-9)))

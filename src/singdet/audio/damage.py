@@ -10,7 +10,6 @@ import av
 
 from singdet.audio import headers, ogg
 from singdet.audio.clock import LONGEST_GAP_S
-from singdet.audio.headers import Statement
 from singdet.audio.reading import Reading, end_s
 from singdet.errors import AudioError
 
@@ -46,14 +45,14 @@ class Losses:
         cause = "is damaged or cut short" if self.missing_s > self.unreadable_s else "is damaged"
         return AudioError(f"{cause}: {self.decoded_s:.1f} s of its {whole_s:.1f} s can be decoded; {REMEDY}")
 
-    def add(self, reading: Reading, stated: Statement) -> None:
+    def add(self, reading: Reading) -> None:
         gaps_s = reading.clock.gaps_s
         # FLAC numbers its frames, and so has no gaps but those of damage.
         unreadable_s = gaps_s if reading.kind == "flac" else min(gaps_s, reading.failed_s + _holes_s(reading))
         self.decoded_s += reading.decoded_s
         self.gaps_s += gaps_s - unreadable_s
         self.unreadable_s += unreadable_s + reading.junk_s
-        if reading.kind != "ogg" and (missing_s := _missing_s(reading, stated)) > PADDING_S:
+        if reading.kind != "ogg" and (missing_s := _missing_s(reading)) > PADDING_S:
             self.missing_s += missing_s
 
     def add_ogg_ending(self, reading: Reading, *, is_chained: bool) -> None:
@@ -76,14 +75,14 @@ def _unread_s(reading: Reading, end_byte: int) -> float:
     return max(end_byte - reading.read_bytes - reading.framing_bytes, 0) / reading.bytes_per_s
 
 
-def _missing_s(reading: Reading, stated: Statement) -> float:
-    source = reading.source
+def _missing_s(reading: Reading) -> float:
+    source, stated = reading.source, reading.stated
     missing_bytes = (stated.end_byte or 0) - source.size
     is_cut = missing_bytes > headers.MISCOUNT_BYTES
     is_shortened_to_fit = is_cut and reading.kind == "avi"
-    if not is_shortened_to_fit and (stated_s := _stated_end_s(reading, stated)):
+    if not is_shortened_to_fit and (stated_s := _stated_end_s(reading)):
         missing_s = stated_s - _reached_s(reading, stated_s)
-        if missing_s > PADDING_S and _ends_as_written(reading, stated):
+        if missing_s > PADDING_S and _ends_as_written(reading):
             # Then the header is stale, unless there are unreadable bytes that could hold the rest.
             return missing_s if _holes_s(reading) + _unread_s(reading, source.size) > missing_s / 2 else 0.0
         if missing_s > PADDING_S or not _stopped_at_damage(reading):
@@ -111,9 +110,9 @@ def _stopped_at_damage(reading: Reading) -> bool:
     return reading.gave_up and reading.kind not in STATES_ITS_DURATION
 
 
-def _stated_end_s(reading: Reading, stated: Statement) -> float:
+def _stated_end_s(reading: Reading) -> float:
     """The stamp at which the header says that the file ends, or 0."""
-    track = reading.track
+    track, stated = reading.track, reading.stated
     if stated.duration_s is not None:
         duration_s = stated.duration_s
     elif reading.kind not in STATES_ITS_DURATION:
@@ -136,7 +135,7 @@ def _reached_s(reading: Reading, stated_s: float) -> float:
     return max(counted_s, stamped_s, 0.0 if reading.kind == "mov" else reading.others_end_s)
 
 
-def _ends_as_written(reading: Reading, stated: Statement) -> bool:
+def _ends_as_written(reading: Reading) -> bool:
     """Whether the last bytes are those that the writer ended on, which a cut hardly ever leaves."""
     if reading.last_packet is None or reading.last_packet is not reading.last_decoded:
         return False
@@ -146,7 +145,7 @@ def _ends_as_written(reading: Reading, stated: Statement) -> bool:
         return headers.ends_with_a_whole_flv_tag(reading.source)
     if reading.kind == "mov":
         return 0 < reading.track.frames <= reading.packet_count
-    return stated.end_byte is not None and stated.end_byte <= reading.source.size
+    return reading.stated.end_byte is not None and reading.stated.end_byte <= reading.source.size
 
 
 def _is_whole_flac_frame(frame: bytes) -> bool:

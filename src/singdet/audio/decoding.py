@@ -6,7 +6,7 @@ from typing import IO
 from av.container import InputContainer
 
 from singdet.audio import headers, ogg, samples
-from singdet.audio.clock import Sound
+from singdet.audio.channels import Block
 from singdet.audio.container import UnknownFormat, choose_track, open_audio
 from singdet.audio.damage import Losses
 from singdet.audio.headers import Statement
@@ -53,9 +53,7 @@ class Decoding:
         return self._losses.refusal is not None
 
     def __iter__(self) -> Iterator[Array]:
-        is_live = self._source.is_live
-        blocks = samples.blocks_of_sound(self._sounds(), LIVE_BLOCK_S if is_live else BLOCK_S)
-        for block in samples.to_mono(blocks, channel=self._channel, is_live=is_live):
+        for block in samples.to_mono(self._blocks(), channel=self._channel, is_live=self._source.is_live):
             self._source.progress()
             yield block
         if not self._losses.decoded_s:
@@ -63,7 +61,7 @@ class Decoding:
         if not self._partial and (refusal := self._losses.refusal):
             raise refusal
 
-    def _sounds(self) -> Iterator[Sound]:
+    def _blocks(self) -> Iterator[Block]:
         source = self._source
         if not (head := source.peek(0, len(ogg.PAGE))):
             raise AudioError("is empty")
@@ -83,7 +81,7 @@ class Decoding:
         with container:
             yield from self._read(container, stated)
 
-    def _chain(self) -> Iterator[Sound]:
+    def _chain(self) -> Iterator[Block]:
         """The links of an Ogg file, one after another."""
         failure, links, unopened_bytes, headless_bytes = None, 0, 0, 0
         last: Reading | None = None
@@ -110,14 +108,14 @@ class Decoding:
         self._losses.unreadable_s += unopened_bytes / bytes_per_s
         self._losses.add_ogg_ending(last, is_chained=links > 1)
 
-    def _read(self, container: InputContainer, stated: Statement) -> Generator[Sound, None, Reading | None]:
+    def _read(self, container: InputContainer, stated: Statement) -> Generator[Block, None, Reading | None]:
         """Returns the finished reading, if it held any audio."""
         track = choose_track(container, self._asked_track)
         tracks = [stream.index for stream in container.streams.audio]
         self.track, self.tracks = tracks.index(track.index) + 1, len(tracks)
-        reading = Reading(self._source, container, track)
-        yield from reading
+        reading = Reading(self._source, container, track, stated)
+        yield from samples.blocks_of_sound(reading, LIVE_BLOCK_S if self._source.is_live else BLOCK_S)
         if not reading.decoded_s:
             return None
-        self._losses.add(reading, stated)
+        self._losses.add(reading)
         return reading

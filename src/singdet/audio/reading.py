@@ -19,13 +19,18 @@ UNSTAMPED = {"aac", "ac3", "aiff", "amr", "dts", "eac3", "loas", "mlp", "mp3", "
 SKIPS_BY_DESIGN = {"mov", "mpegts"}
 FRAMING_BYTES = 4096  # the most that a container puts between two packets; raw AAC has only short tags
 AAC_FRAMING_BYTES = 128
+LARGEST_MP3_FRAME_BYTES = 2881
+SETTLING_S = 0.25  # a recording that starts within a frame gives false ones at first
 MOST_ERRORS_IN_A_ROW = 10_000  # FFmpeg searches up to 64 kB for the next packet before each
 
 
 class Reading:
     """Iterating gives the track's frames and silences. The attributes are complete after that."""
 
-    def __init__(self, source: Source, container: InputContainer, track: AudioStream) -> None:
+    def __init__(
+        self, source: Source, container: InputContainer, track: AudioStream, stated: headers.Statement
+    ) -> None:
+        self.stated, self._stated_s = stated, stated.duration_s or 0.0
         self.source, self.container, self.track, self.kind = source, container, track, kind_of(container)
         self._streams = [
             stream
@@ -54,9 +59,9 @@ class Reading:
         self.gave_up = False
 
         # PCM's zeros are silence, and a container's are passed over without the parser seeing them.
-        is_parsed = self.kind == "flac" or (self.kind in UNSTAMPED and self._has_frame_headers())
-        source.skips_filler = is_parsed
-        if self.kind == "tta":  # which otherwise decodes any bytes, to noise
+        self._is_parsed = self.kind == "flac" or (self.kind in UNSTAMPED and self._has_frame_headers())
+        source.skips_filler = self._is_parsed
+        if self.kind in ("flac", "tta"):  # which otherwise decode damaged bytes, to noise
             track.codec_context.options["err_detect"] = "crccheck+explode"
 
     @property
@@ -65,18 +70,15 @@ class Reading:
 
     def __iter__(self) -> Iterator[Sound]:
         if self.kind in UNSTAMPED:
-            yield from self._with_silence_for_junk()
-            return
+            return self._with_silence_for_junk()
         packets = self._packets()
         if (first := next(packets, None)) is None:
-            return
+            return iter(())
         self.first_stamp_s = (first.pts or 0) * self._tick_s
         if len(self._streams) > 1 and self._starts:
             late_s = self.first_stamp_s - min(self._starts)
-            if JITTER_S < late_s <= LONGEST_GAP_S:
-                self.late_s = late_s
-                yield late_s
-        yield from self.clock.follow(self._stamped_frames(chain([first], packets)))
+            self.late_s = late_s if JITTER_S < late_s <= LONGEST_GAP_S else 0.0
+        return chain([self.late_s], self.clock.follow(self._stamped_frames(chain([first], packets))))
 
     def _has_frame_headers(self) -> bool:
         codec = self.track.codec_context.codec.canonical_name
@@ -85,11 +87,13 @@ class Reading:
     def _stamped_frames(self, packets: Iterator[Packet]) -> Iterator[av.AudioFrame | Packet]:
         for packet in packets:
             frames = self._decode(packet)
-            yield from [packet] if frames is None else frames
+            if frames is None or packet.is_corrupt:
+                yield packet
+            yield from frames or ()
         yield from self._decode(None) or []
 
     def _with_silence_for_junk(self) -> Iterator[Sound]:
-        """Junk before the first frame or after the last, and tags between joined files, lose nothing."""
+        """Junk before the first frame, after the last, or between joined files loses nothing."""
         junk_bytes, skips_seen, left_out_bytes = 0, 0, 0
         tags_end, within_tags = 0, False
         for packet in self._packets():
@@ -106,11 +110,19 @@ class Reading:
                     within_tags, tags_end = True, (packet.pos or 0) + headers.tag_bytes(start)
                 junk_bytes += packet.size
                 continue
+            if packet.size > LARGEST_MP3_FRAME_BYTES and self._is_parsed:  # its decoder skips zeros unasked
+                zeros = packet.size - len(bytes(packet).lstrip(b"\0"))
+                junk_bytes, self.failed_bytes = junk_bytes + zeros, self.failed_bytes + zeros
             if junk_bytes:
                 if junk_bytes >= LONGEST_FILLER_BYTES:
                     junk_bytes += self.source.skipped_bytes - left_out_bytes
                     left_out_bytes = self.source.skipped_bytes
-                if not within_tags and self.decoded_s > 2 * _duration_s(frames):
+                is_join = within_tags or abs(self.decoded_s - self._stated_s) < SETTLING_S
+                # But a false frame at the end of a cover can swallow the first true ones.
+                swallowed_bytes = (packet.pos or 0) - tags_end
+                if within_tags and 3 * packet.size < swallowed_bytes < 3 * LARGEST_MP3_FRAME_BYTES:
+                    junk_bytes, is_join = swallowed_bytes, False
+                if not is_join and self.decoded_s > SETTLING_S:
                     silence_s = junk_bytes / self.bytes_per_s
                     self.junk_s += silence_s
                     yield min(silence_s, LONGEST_GAP_S)
@@ -178,7 +190,3 @@ def end_s(packet: Packet) -> float:
     tick = packet.time_base
     ticks = (packet.pts or packet.dts or 0) + (packet.duration or 0)
     return ticks * tick.numerator / tick.denominator if tick else 0.0
-
-
-def _duration_s(frames: list[av.AudioFrame]) -> float:
-    return sum(frame.samples / frame.sample_rate for frame in frames)

@@ -15,6 +15,7 @@ from singdet.errors import AudioError
 from singdet.timeline import SAMPLE_RATE, Array
 
 RATES_HZ = range(4000, 768_001)
+USUAL_FORMATS = {"flt": ("f4", 1), "s16": ("i2", 2**15), "s32": ("i4", 2**31)}  # with their full scales
 ARRAY_BLOCK_SAMPLES = 2**17
 MOST_ARRAY_CHANNELS = 16
 
@@ -28,7 +29,7 @@ def to_mono(blocks: Iterable[Block], *, channel: int | None = None, is_live: boo
                 mono = channels.mixed(alike, count, layout, is_live=is_live)
             else:
                 mono = (channels.one_of_two(block, channel) for block in alike)
-            yield from map(resampler.resample_chunk, mono)
+            yield from (resampler.resample_chunk(np.ascontiguousarray(block)) for block in mono)
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
@@ -73,7 +74,7 @@ def blocks_of_array(samples: Any, rate_hz: float) -> Iterator[Block]:
     centre = full_scale if array.dtype.kind == "u" else 0
     for start in range(0, array.shape[1], ARRAY_BLOCK_SAMPLES):
         part = array[:, start : start + ARRAY_BLOCK_SAMPLES].astype(np.float32)
-        yield Block((part - centre) / full_scale, rate_hz)
+        yield Block(list((part - centre) / full_scale), rate_hz)
 
 
 def _full_scale(array: Array) -> float:
@@ -93,14 +94,14 @@ def _checked(block: Block) -> Block:
         raise AudioError(
             f"a sample rate of {block.rate_hz} Hz is outside {RATES_HZ.start} to {RATES_HZ.stop - 1} Hz"
         )
-    if not np.isfinite(block.samples).all():
+    if not all(np.isfinite(row).all() for row in block.samples):
         raise AudioError("holds samples that are not numbers")
     return block
 
 
 def _drain(fifo: av.AudioFifo) -> Iterator[Block]:
     if (frame := fifo.read()) is not None:
-        yield Block(_to_array(frame), frame.sample_rate, frame.layout.name)
+        yield Block(_channels_of(frame), frame.sample_rate, frame.layout.name)
 
 
 def _silence(duration_s: float, like: av.AudioFrame, block_s: float) -> Iterator[Block]:
@@ -108,13 +109,21 @@ def _silence(duration_s: float, like: av.AudioFrame, block_s: float) -> Iterator
     whole_blocks, rest = divmod(round(duration_s * like.sample_rate), block_samples)
     for length in chain([block_samples] * whole_blocks, [rest] if rest else []):
         yield Block(
-            np.zeros((like.layout.nb_channels, length), np.float32), like.sample_rate, like.layout.name
+            [np.zeros(length, np.float32)] * like.layout.nb_channels, like.sample_rate, like.layout.name
         )
 
 
-def _to_array(frame: av.AudioFrame) -> Array:
-    count = frame.layout.nb_channels
-    if frame.format.name == "fltp" and count < 8:  # PyAV cannot address more planes than that
-        return frame.to_ndarray()
-    (packed,) = av.AudioResampler(format="flt").resample(frame)
-    return np.ascontiguousarray(packed.to_ndarray().reshape(-1, count).T)
+def _channels_of(frame: av.AudioFrame) -> list[Array]:
+    """FFmpeg converts any format. But NumPy gives the same for the usual ones, without a filter graph."""
+    count, kind = frame.layout.nb_channels, frame.format
+    # PyAV cannot address more than seven planes.
+    if kind.packed.name not in USUAL_FORMATS or (kind.is_planar and count > 7):
+        (frame,) = av.AudioResampler(format="flt").resample(frame)
+        kind = frame.format
+    dtype, full_scale = USUAL_FORMATS[kind.packed.name]
+    planes: Any = frame.planes  # buffers, which their stubs do not say
+    if kind.is_planar:
+        rows = [np.frombuffer(plane, dtype, frame.samples) for plane in planes]
+    else:
+        rows = list(np.frombuffer(planes[0], dtype, frame.samples * count).reshape(-1, count).T)
+    return rows if full_scale == 1 else [np.multiply(row, 1 / full_scale, dtype=np.float32) for row in rows]

@@ -36,19 +36,18 @@ def gather(paths: list[Path], listed: list[Path], exclude: Sequence[str] = ()) -
     that its entries share. `exclude` has patterns for the files and folders to leave out.
     """
     inputs = Inputs()
-    seen: set[str] = set()
+    seen: set[Path] = set()
 
     def add(path: Path, name: Path) -> None:
-        if (absolute := os.path.abspath(path)) not in seen:  # noqa: PTH100 - a link is an input of its own
+        if (absolute := _absolute(path)) not in seen:
             seen.add(absolute)
             inputs.names[path] = name
 
     for path in listed:
         if "\0" in str(path):
             inputs.problems.append(f"{path}: is not a path; a list has one path a line")
-    for path, name in _with_names(paths, [path for path in listed if "\0" not in str(path)]):
-        if any(_matches(part, Path(), exclude) for part in (path, *path.parents) if part.name):
-            continue
+    entries = _with_names(paths, [path for path in listed if "\0" not in str(path)])
+    for path, name in _not_excluded(entries, exclude) if exclude and entries else entries:
         if os.path.isdir(path):
             for file in _scan(path, exclude, inputs):
                 add(file, name / file.relative_to(path))
@@ -70,6 +69,17 @@ def _with_names(paths: list[Path], listed: list[Path]) -> list[tuple[Path, Path]
     places = [place(path) for path in listed]
     shared = os.path.commonpath([place.parent for place in places])
     return named + [(path, place.relative_to(shared)) for path, place in zip(listed, places, strict=True)]
+
+
+def _not_excluded(entries: list[tuple[Path, Path]], exclude: Sequence[str]) -> list[tuple[Path, Path]]:
+    """The folder that holds them all is not matched, so that `*live*` can be used within `live music`."""
+    places = [_absolute(path) for path, _ in entries]
+    top = Path(os.path.commonpath([place if os.path.isdir(place) else place.parent for place in places]))
+    return [
+        entry
+        for entry, place in zip(entries, places, strict=True)
+        if not any(_matches(part, top, exclude) for part in (place, *place.parents) if top in part.parents)
+    ]
 
 
 def _scan(folder: Path, exclude: Sequence[str], inputs: Inputs) -> list[Path]:
@@ -107,8 +117,8 @@ def _matches(path: Path, top: Path, patterns: Sequence[str]) -> bool:
     """Whether a pattern fits the last parts of the path. Below `top`, a `*` may span folders."""
     if not patterns:
         return False
-    whole = Path(_folded(os.path.abspath(path)))  # noqa: PTH100 - as the user spelt it, links and all
-    parts = Path(_folded(path.relative_to(top) if path.is_relative_to(top) else path.name)).parts
+    whole = Path(_folded(_absolute(path)))
+    parts = Path(_folded(path.relative_to(top))).parts
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
     for pattern in (Path(_folded(pattern)) for pattern in patterns):
         text = pattern.as_posix().removeprefix("**/")
@@ -118,6 +128,10 @@ def _matches(path: Path, top: Path, patterns: Sequence[str]) -> bool:
         if pattern.parts and whole.match(str(pattern)):
             return True
     return False
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - a link is an input of its own
 
 
 def _folded(path: str | Path) -> str:
