@@ -28,9 +28,9 @@ def encode(folder, kind, codec, *tracks, rate=RATE, layout="mono", stamps=None, 
     with av.open(path, "w", {"rf64": "wav"}.get(kind, kind), options=OPTIONS.get(kind, {})) as file:
         streams = [file.add_stream(codec, rate, layout=layout) for _ in tracks or [None]]
         for number, stream in enumerate(streams, start=1):
-            stream.bit_rate = 128000
+            stream.codec_context.bit_rate = 128000
             if number == default:
-                stream.disposition = av.stream.Disposition.default
+                stream.disposition = av.stream.Disposition.default.value
         packets = _picture(file, PICTURE_CODECS.get(kind, "mpeg4"), picture_s) if picture_s else []
         for stream, samples in zip(streams, tracks or [sound()], strict=True):
             frame = av.AudioFrame.from_ndarray(samples.astype(np.float32).reshape(1, -1), "flt", layout)

@@ -106,7 +106,7 @@ def as_version_0_2_left_it(folder, out, songs):
     """Its schema and rows, and its files, after `singdet detect` of these one-second songs."""
     label = "0.000 1.000 nosing\n"
     table = "file,status,has_vocals,vocal_fraction,first_vocal_s,last_vocal_s,duration_s,output,error\r\n"
-    model = f"{identity_of('fast')} Decision(threshold=0.5, median_s=0.0, min_duration_s=0.0)"
+    model = f"{identity_of('fast')} Decision(threshold=0.575, median_s=0.5, min_duration_s=0.0)"
     out.mkdir(exist_ok=True)
     with closing(sqlite3.connect(out / ".singdet.sqlite", isolation_level=None)) as database:
         database.executescript(
@@ -136,8 +136,9 @@ def test_the_memory_of_version_0_2_opens_whole(tmp_path):
     shutil.rmtree(tmp_path / "drive")
     write_audio(tmp_path / "music/c.wav", noise(1, seed=9))
     # It heard some files on the wrong clock or track, so its results are made again, once.
-    assert "3 done" in detect(tmp_path, "music", "out", "--threshold", 0)
-    assert "3 up to date" in detect(tmp_path, "music", "out", "--threshold", 0)
+    assert "3 done" in detect(tmp_path, "music")
+    assert "3 up to date" in detect(tmp_path, "music")
+    detect(tmp_path, "music", "out", "--threshold", 0)
     sung, silent = "0.000 1.000 sing\n", "0.000 1.000 nosing\n"
     assert labels_in(out) == {"a.lab": sung, "b.lab": CORRECTED, "c.lab": silent, "c.wav.lab": sung}
     assert rows_in(out) == [

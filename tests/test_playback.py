@@ -157,6 +157,13 @@ def test_ordinary_stereo_is_the_mean_even_where_it_is_opposed_for_a_moment(tmp_p
         np.testing.assert_array_equal(found, soxr.resample(np.ascontiguousarray(expected), 44100, 16000))
 
 
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "FLOAT"])
+def test_a_big_endian_wav(tmp_path, subtype):
+    soundfile.write(tmp_path / "a.wav", noise(1, channels=2), 16000, subtype, endian="BIG")
+    expected = soundfile.read(tmp_path / "a.wav")[0].mean(axis=1)
+    np.testing.assert_allclose(audio.load(tmp_path / "a.wav"), expected, atol=1e-6)
+
+
 def test_the_links_of_a_chained_ogg_may_differ_in_anything(tmp_path):
     links = [
         write_audio(tmp_path / "jingle.ogg", noise(2, channels=2), 32000).read_bytes(),

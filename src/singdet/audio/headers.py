@@ -5,7 +5,7 @@ FFmpeg shortens a cut file's length to fit, guesses one where none is stated, an
 
 import re
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from singdet.audio.source import LONGEST_HEADER_BYTES, Source
@@ -23,6 +23,7 @@ Order = Literal["little", "big"]
 class Statement:
     end_byte: int | None = None  # where the audio, or else the file, ends
     duration_s: float | None = None  # 0 if the header has a place for it, and leaves that empty
+    is_rifx: bool = False  # a big-endian WAV
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def read(source: Source) -> Statement:
     if head[8:] == b"AVI ":
         return _avi(source)
     if head[:4] in CHUNKED:
-        return _chunked(source, head[:4])
+        return replace(_chunked(source, head[:4]), is_rifx=head.startswith(b"RIFX"))
     if head.startswith(b".snd"):
         start, size = int.from_bytes(head[4:8]), int.from_bytes(head[8:])
         return Statement(None if _is_placeholder(size) else start + size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import cast
 
 import av
 from av.audio.stream import AudioStream
@@ -63,6 +64,7 @@ class Reading:
         source.skips_filler = self._is_parsed
         if self.kind in ("flac", "tta"):  # which otherwise decode damaged bytes, to noise
             track.codec_context.options["err_detect"] = "crccheck+explode"
+        self._decode_packet = _big_endian(track.codec_context).decode if stated.is_rifx else track.decode
 
     @property
     def bytes_per_s(self) -> float:
@@ -134,7 +136,7 @@ class Reading:
     def _decode(self, packet: Packet | None) -> list[av.AudioFrame] | None:
         """None if the packet is damaged. No packet gives the frames that the decoder still holds."""
         try:
-            frames = self.track.decode(packet)
+            frames = self._decode_packet(packet)
         except av.FFmpegError:
             if packet is not None:
                 self.failed_bytes += packet.size
@@ -184,6 +186,15 @@ class Reading:
             self._starts.append(float(packet.pts * packet.time_base))
         self.others_end_s = max(self.others_end_s, end_s(packet))
         self.source.progress()
+
+
+def _big_endian(chosen: av.AudioCodecContext) -> av.AudioCodecContext:
+    """FFmpeg reads a RIFX file's header as big-endian but its samples as little-endian, which is noise."""
+    if not chosen.name.endswith("le"):
+        return chosen
+    decoder = cast(av.AudioCodecContext, av.CodecContext.create(chosen.name.removesuffix("le") + "be", "r"))
+    decoder.sample_rate, decoder.layout = chosen.sample_rate, chosen.layout
+    return decoder
 
 
 def end_s(packet: Packet) -> float:
