@@ -11,7 +11,7 @@ import psutil
 
 from singdet.lab.project import creation, edits, presets
 
-STAGE = [sys.executable, "src/singdet/lab/stages"]
+STAGE = [sys.executable, "-m", "singdet", "stage"]
 
 
 def start_project(root: Path, *features: str, prepared: bool = True) -> None:

@@ -9,8 +9,9 @@ from statistics import mean
 
 from measure import STAGE, seconds, start_project
 
-from singdet.lab import evaluation, layout
+from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus
+from singdet.lab.evaluation import scores
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.project import edits
 from singdet.lab.training.records import Trial, trials_in
@@ -19,6 +20,13 @@ PLAIN = [sys.executable, Path(__file__).with_name("plain.py")]
 NETWORKS = ("mcnn", "scnn", "ecnn", "sample_cnn", "slstm", "clstm", "capsnet")
 EPOCHS = int(os.environ.get("EPOCHS", "2"))
 QUICK = {"method": "fast", "features": "mel50", "strided": True, "augment": True, "excerpt_hops": 25}
+UNTRACKED = """
+from contextlib import nullcontext
+from singdet import cli
+from singdet.lab import tracking
+tracking.following = lambda folder: nullcontext(lambda: None)
+cli.main()
+"""
 
 
 def clip_features(root: Path) -> None:
@@ -66,24 +74,21 @@ def time_to_accuracy(root: Path) -> None:
     scnn, corpus = Trial.load(layout.MODELS / "scnn/0"), Corpus(layout.CORPORA / layout.MAIN)
     scnn_s = sum(epoch["seconds"] for epoch in scnn.history[: scnn.chosen_epoch])
     print(f"scnn: {scnn.scores['valid_accuracy']:.1%} on valid at epoch {scnn.chosen_epoch}, {scnn_s:.0f} s")
-    folder = layout.MODELS / "quick/0"
-    accuracy = evaluation.score_clips(corpus, "valid", Predictions.load(folder)).counts.accuracy
-    taken_s = Trial.load(folder).seconds
+    seconds(*STAGE, "predict", "quick")
+    predictions = Predictions.load(layout.PREDICTIONS / "models/quick/0")
+    accuracy = scores.score_clips(corpus, "valid", predictions).counts.accuracy
+    taken_s = Trial.load(layout.MODELS / "quick/0").seconds
     print(f"fast: {accuracy:.1%} in {taken_s:.0f} s, ratio {scnn_s / taken_s:.1f}", flush=True)
 
 
 def tracking(root: Path) -> None:
-    """The project's own copy of the source loses its tracking for the second run."""
+    """The second run is the same stage, with nothing published."""
     start_project(root, "mfcc")
     edits.set_values({"train.trials": 2, "train.epochs": 12})
-    source = Path("src/singdet/lab/tracking.py")
-    tracked = source.read_text(encoding="utf-8")
-    untracked = f"{tracked}\n\n@contextmanager\ndef following(folder):\n    yield lambda: None\n"
     taken = []
-    for seed, text in enumerate([tracked, untracked]):
-        source.write_text(text, encoding="utf-8")
+    for seed, stage in enumerate([STAGE, [sys.executable, "-c", UNTRACKED, "stage"]]):
         edits.set_values({"train.seed": seed})
-        taken.append(seconds(*STAGE, "train", "mcnn"))
+        taken.append(seconds(*stage, "train", "mcnn"))
     print(
         f"two trials of mcnn, 12 epochs: {taken[0]:.1f} s with MLflow, {taken[1]:.1f} s without", flush=True
     )

@@ -1,27 +1,31 @@
 """Install singdet as a user would, away from the checkout: `make wheel [PYTHONS="3.12 3.13"]`.
 
 The base install, from the wheel and from a git URL, must detect, and so must one that has each
-dependency at its lower bound. With `[lab]`, a new project must run.
+dependency at its lower bound. With `[lab]`, a new project must run with plug-ins, be served by MLflow, and
+train nothing when each further Python pulls it.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tomllib
+from base64 import b64encode
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryDirectory
 
 from packaging.version import Version
 
-from helpers import ROOT, noise, write_audio
+from helpers import ROOT, commit, noise, write_audio
 from singdet.lab.project import edits
 
 OLDEST_PYTHON = "3.11"
-SHORT = {"train.trials": 1, "train.epochs": 1, "tune.models": {}, "holdout.models": [], "fusion": {}}
-SHORT |= {"ensembles": {}, "stress.models": ["fast"], "stress.minutes": 0.5}
-SHORT |= {"models": {"fast": {"method": "fast", "features": "mel50"}}}
+FROM_A_WHEEL = "one_file or a_comment or new_test_corpus or a_real_edit or every_python"
+FEW_SONGS = {"seed": 0, "songs": {"train": 4, "valid": 2, "test": 2}, "seconds": 20}
+FAST = {"method": "fast", "features": "mel50", "batch_size": 2, "excerpt_hops": 25, "calibrate": True}
+SHORT = {"train.trials": 1, "train.epochs": 3, "stress.minutes": 0.3, "models.fast": FAST}
 
 
 def new_environment(uv, python, work):
@@ -32,6 +36,7 @@ def new_environment(uv, python, work):
         "VIRTUAL_ENV": str(programs.parent),
     }
     environment.pop("PYTHONPATH", None)
+    environment |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_ENV_ROOT": str(work / "mlflow")}
 
     def run(*command, folder=work):
         done = subprocess.run(
@@ -69,7 +74,8 @@ def check_lowest_bounds(uv, python, wheel, work):
             assert Version(installed[name]) == Version(bound), f"raise {name} to {installed[name]}"
 
 
-def check_latest(uv, python, wheel, work):
+def check_latest(uv, python, wheel, work, earlier):
+    """Returns a project that has run. `earlier` is one that another Python ran."""
     run, programs = new_environment(uv, python, work)
     song, singdet = write_audio(work / "a song.wav", noise(3)), programs / "singdet"
     for source in (f"singdet @ git+{ROOT.as_uri()}", wheel):
@@ -79,22 +85,44 @@ def check_latest(uv, python, wheel, work):
     assert "tensorflow" not in run(uv, "pip", "list")
 
     project = work / "my project"
-    run(uv, "pip", "install", "--compile-bytecode", f"singdet[lab] @ {wheel.as_uri()}")
-    run(singdet, "init", project)
-    assert (project / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
-    edits.set_values(SHORT, project / "params.yaml")
-    run(singdet, "add", "nwe2004", "lehner2014", folder=project)
-    run(programs / "dvc", "repro", folder=project)
+    run(
+        uv, "pip", "install", "--compile-bytecode", f"singdet[lab] @ {wheel.as_uri()}", "pytest", "hypothesis"
+    )
+    tests = [ROOT / "tests/test_own_study.py", ROOT / "tests/test_fingerprints.py"]
+    run(programs / "pytest", "-p", "no:cacheprovider", *tests, "-k", FROM_A_WHEEL)
+    if earlier:  # a colleague, on another Python
+        run("git", "clone", earlier, project)
+        run(programs / "dvc", "pull", folder=project)
+        stages = re.findall("Running stage '(.*?)'", run(programs / "dvc", "repro", folder=project))
+        assert stages == ["plan", "track"], stages
+        run(programs / "dvc", "repro", "--force", "--single-item", "predict", "export", folder=project)
+    else:
+        run(singdet, "init", project, "--models", "fast,nwe2004,lehner2014")
+        assert (project / "dvc.yaml").read_bytes() == (ROOT / "dvc.yaml").read_bytes()
+        (project / "data/demo/demo.json").write_text(json.dumps(FEW_SONGS))
+        edits.set_values(SHORT, project / "params.yaml")
+        run(programs / "dvc", "remote", "add", "--default", "shared", work / "remote", folder=project)
+        run(programs / "dvc", "repro", folder=project)
+        run(programs / "dvc", "push", folder=project)
+        commit(project)
     assert "lehner2014" in (project / "reports/index.html").read_text(encoding="utf-8")
     assert "a song.wav" in run(singdet, "detect", song, "--model", project / "build/bundles/fast")
 
+    # MLflow makes an environment of its own, which has no singdet.
+    request = work / "request.json"
+    request.write_text(json.dumps({"dataframe_records": [{"audio": b64encode(song.read_bytes()).decode()}]}))
+    serve = ["models", "predict", "-m", "models:/fast@champion", "-i", request, "--env-manager", "uv"]
+    assert "has_vocals" in run(programs / "mlflow", *serve, folder=project)
+    return project
+
 
 if __name__ == "__main__":
-    uv = str(Path(which(sys.argv[1])).absolute())
-    for python in sys.argv[2:] or [sys.executable]:
-        with TemporaryDirectory(prefix="singdet wheel ") as folder:
-            subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
-            wheel = next(Path(folder).glob("*.whl"))
-            check_lowest_bounds(uv, python, wheel, Path(folder, "lowest"))
-            check_latest(uv, python, wheel, Path(folder, "latest"))
-        print(f"the wheel works with Python {python}")
+    uv, project = str(Path(which(sys.argv[1])).absolute()), None
+    os.environ["PATH"] += os.pathsep + str(Path(uv).parent)
+    with TemporaryDirectory(prefix="singdet wheel ") as folder:
+        subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
+        wheel = next(Path(folder).glob("*.whl"))
+        for number, python in enumerate(sys.argv[2:] or [sys.executable]):
+            check_lowest_bounds(uv, python, wheel, Path(folder, f"lowest {number}"))
+            project = check_latest(uv, python, wheel, Path(folder, f"latest {number}"), project)
+            print(f"the wheel works with Python {python}", flush=True)

@@ -1,5 +1,6 @@
 import json
 import os
+import platform
 import re
 import shutil
 import socket
@@ -43,6 +44,17 @@ TINY = {
     "export": {"models": []},
     "compute": {"jobs": 2},
 }
+
+WITHOUT_AVX512 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ONEDNN_VERBOSE": "1", "TF_ENABLE_ONEDNN_OPTS": "1"}
+
+
+def reference_kernels(log):
+    """The convolutions and matrix products in oneDNN's log that ran in its slow reference code."""
+    if platform.machine() not in ("x86_64", "AMD64"):
+        pytest.skip("oneDNN's AVX2 kernels are for x86")
+    kernels = re.findall(r",exec,cpu,((?:de)?convolution|matmul|inner_product),([^,]+),.*,(.*),", log)
+    assert kernels, "oneDNN logged nothing"
+    return {kernel for kernel in kernels if kernel[1].startswith("ref")}
 
 
 def make_project(folder, params):

@@ -12,7 +12,19 @@ import optuna
 import psutil
 import pytest
 
-from helpers import all_runs, copy_project, free_port, listens, run, stage, start, trial_of, wait_for
+from helpers import (
+    all_runs,
+    copy_project,
+    free_port,
+    listens,
+    run,
+    stage,
+    stage_command,
+    start,
+    trial_of,
+    wait_for,
+)
+from singdet.lab.project import edits
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 PASSWORD = "s3cret-word"
@@ -135,7 +147,7 @@ def test_a_search_and_training_survive_the_loss_of_a_worker(prepared, tmp_path, 
     }
 
     with (tmp_path / "log").open("w") as log:
-        pipeline = start(["dvc", "repro", "tune"], folder, env, stdout=log, stderr=log)
+        pipeline = start(["dvc", "repro", "train", "tune"], folder, env, stdout=log, stderr=log)
         wait_for(lambda: list(folder.glob(".singdet/work/*/*/checkpoint.npz")) or pipeline.poll() is not None)
         next(w for w in workers if psutil.Process(w.pid).children()).kill()
         status = pipeline.wait(300)
@@ -159,3 +171,12 @@ def test_a_search_and_training_survive_the_loss_of_a_worker(prepared, tmp_path, 
     written = [path.read_text() for path in (folder / "dvc.lock", *folder.glob("build/**/*.json"))]
     assert PASSWORD not in "".join([output, refused, repr(runs), *written])
     assert "up to date" in run(["dvc", "status", "tune@mcnn"], folder).stdout
+
+    edits.set_values({"train.epochs": 10_000, "train.trials": 1}, folder / "params.yaml")
+    (survivor,) = (psutil.Process(w.pid) for w in workers if w.poll() is None)
+    stopped = start(stage_command("train", "mcnn"), folder, env, stderr=subprocess.DEVNULL)
+    wait_for(lambda: list(folder.glob(".singdet/work/*/0/checkpoint.npz")))
+    assert survivor.children()
+    stopped.kill()
+    stopped.wait()
+    wait_for(lambda: not survivor.children(), 10)  # its job does not run on

@@ -1,12 +1,13 @@
+import re
 import shutil
 
 import pytest
 
-from helpers import ROOT, singdet, write
+from helpers import ROOT, run, singdet, stage, write
 from singdet import plugins
 from singdet.errors import SettingsError, without_credentials
 from singdet.lab import methods
-from singdet.lab.project import edits, reading
+from singdet.lab.project import creation, edits, reading
 
 REFUSED = [
     ({"train.epoch": 3}, "train.epoch: no such setting"),
@@ -27,6 +28,13 @@ REFUSED = [
     ({"ensembles.vote3.members": ["mcnn", "scnn", "scnn"]}, "ensembles.vote3: .*twice"),
     ({"holdout.models": ["mcnn"]}, "post3_holdout.members: 'scnn' is not among holdout.models"),
     ({"fusion.fusion.members": ["mcnn", "scnn", "x"]}, "fusion.fusion.members: 'x'"),
+    ({"fusion.fusion.members": ["mcnn"]}, "fusion.fusion: members should name two or more"),
+    ({"fusion.fusion.members": ["mcnn", "fast"]}, "fusion.fusion.members: fast is not a clip network"),
+    ({"models.x": {"method": "bundle", "source": "fast"}, "export.models": ["x"]}, "export.models: 'x'"),
+    (
+        {"students": {a: {"method": "fast", "teacher": {"name": b}} for a, b in ("xy", "yx")}},
+        "students: . teaches . teaches",
+    ),
     ({"tune.models.ecnn.space": {"dropout": {"low": 0, "high": 2}}}, "tune.models.ecnn.dropout"),
     ({"tune.models.ecnn.space": {"drop": [1]}}, "tune.models.ecnn.drop: no such setting"),
     ({"export.models": ["post3_reuse"]}, "export.models: post3_reuse is a post-classifier"),
@@ -69,6 +77,82 @@ def test_a_bad_setting_is_refused_by_name(params, values, message):
     edits.set_values(values, params)
     with pytest.raises(SettingsError, match=message):
         reading.load(params)
+
+
+def test_all_mistakes_are_reported_at_once_and_none_for_another(params):
+    values = {
+        "train.epochs": 0,
+        "models.scnn.dropuot": 0.1,  # which fusion, ensembles and stress name
+        "features.mfcc.hop": 5,  # which two models read
+        "models.ecnn.features": "stft",
+        "models.small": {"method": "scnn", "features": "narrow"},
+        "features.narrow": {"kind": "logmel", "bands": 12},
+        "models.tool": {"method": "labels", "root": "nowhere"},
+        "export.models": ["fats"],
+    }
+    folder = params.parent / "project"
+    creation.create(folder)
+    edits.set_values(values, folder / "params.yaml")
+    first, *lines = stage(folder, "plan", status=2).stderr.splitlines()
+    assert first == "error: params.yaml has 7 mistakes:"
+    assert sorted(line.split(":")[0].strip() for line in lines) == [
+        "export.models",
+        "features.mfcc.hop",
+        "models.ecnn.features",
+        "models.scnn.dropuot",
+        "models.small",
+        "models.tool",
+        "train.epochs",
+    ]
+    assert "models.small: its layers do not fit the features narrow, of shape (63, 12)" in "".join(lines)
+
+
+def test_an_absent_section_is_an_empty_one_for_dvc_too(tmp_path):
+    creation.create(tmp_path, ["scnn"])
+    text = (tmp_path / "params.yaml").read_text()
+    kept = [part for part in text.split("\n\n") if re.match(r"data:|features:|models:|#", part)]
+    write(tmp_path / "params.yaml", "\n\n".join(kept))
+    assert list(reading.load(tmp_path / "params.yaml").runs) == ["scnn", "majority"]
+    stages = run(["dvc", "stage", "list", "--name-only"], tmp_path).stdout.split()
+    assert [name for name in stages if name.endswith("@scnn")] == ["train@scnn", "predict@scnn"]
+    singdet("preset", "paper", folder=tmp_path)
+    edits.set_values({"export.models": ["scnn"]}, tmp_path / "params.yaml")
+    assert reading.load(tmp_path / "params.yaml").train.epochs == 200
+    assert "export@scnn" in run(["dvc", "stage", "list", "--name-only"], tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("models", "runs"),
+    [
+        ("scnn,capsnet", "scnn capsnet"),
+        ("ecnn_tuned", "ecnn ecnn_tuned"),
+        ("post3_holdout", "mcnn scnn clstm mcnn_holdout scnn_holdout clstm_holdout post3_holdout"),
+        ("fast_distilled, lehner2014", "accurate lehner2014 fast_distilled"),
+    ],
+)
+def test_init_keeps_only_the_named_models_and_what_they_need(tmp_path, models, runs):
+    singdet("init", tmp_path, "--models", models)
+    settings = reading.load(tmp_path / "params.yaml")
+    assert list(settings.runs) == [*runs.split(), "majority"] and "logmel" in settings.features
+
+
+def test_init_with_an_unknown_model_leaves_nothing(tmp_path):
+    assert "'scn' is not" in singdet("init", tmp_path / "new", "--models", "scn", status=2).stderr
+    assert not (tmp_path / "new").exists()
+
+
+def test_remove_takes_all_that_is_built_on_a_model_and_undoes_add(params):
+    before = params.read_text()
+    singdet("add", "fast_distilled", "lehner2014", folder=params.parent)
+    assert "fast_distilled" in singdet("remove", "accurate", "lehner2014", folder=params.parent).stderr
+    assert params.read_text().split() == before.split()
+    singdet("remove", "capsnet", "fast", folder=params.parent)
+    settings = reading.load(params)
+    assert list(settings.ensembles) == ["vote3", "post3_reuse", "post3_holdout"]
+    assert settings.holdout.models == ["mcnn", "scnn", "clstm"] and list(settings.tune.models) == ["ecnn"]
+    assert (settings.stress.models, settings.export.models) == (["scnn"], [])
+    assert "mel50" in settings.features and "# or 3 planes\n\nstudents:" in params.read_text()
+    assert "is not among the methods" in singdet("remove", "fast", folder=params.parent, status=2).stderr
 
 
 def test_a_key_given_twice_is_refused(params):

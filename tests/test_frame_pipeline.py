@@ -11,9 +11,12 @@ from ruamel.yaml import YAML
 from helpers import (
     SMALL,
     TINY,
+    WITHOUT_AVX512,
     all_runs,
     make_project,
     mlflow_client,
+    ran,
+    reference_kernels,
     run,
     singdet,
     stage,
@@ -28,7 +31,7 @@ from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.project import edits, reading
 from singdet.lab.settings import Teacher
 from singdet.lab.training.separator import sdr_db
-from singdet.lab.training.sources import Targets
+from singdet.lab.training.sources import Targets, song_key
 
 PARTS = [
     {"kind": "mfcc", "coefficients": 13, "hop_samples": 320, "statistics": ["mean", "std"], "block_s": 0.5}
@@ -62,6 +65,7 @@ PARAMS = TINY | {
         "hughes2013": {"method": "hughes2013", "features": "plain", "batch_size": 2, "excerpt_hops": 25},
     },
     "students": {
+        "second": SMALL | {"teacher": {"name": "listener"}},  # before its teacher, which DVC must train first
         "pupil": FAST | {"augment": True, "teacher": {"name": "hughes2013", "features": 1, "components": 4}},
         "listener": SMALL | {"train_on": {"loose": 1}, "teacher": {"name": "post"}},
     },
@@ -78,14 +82,14 @@ PARAMS = TINY | {
 def done(tmp_path_factory):
     folder = make_project(tmp_path_factory.mktemp("frames") / "project", PARAMS)
     write_audio(folder / "loose/song.flac", _song([5, 0, 0], 20).samples)
-    run(["dvc", "repro"], folder)
+    run(["dvc", "repro"], folder, WITHOUT_AVX512 | {"SINGDET_JOB_LOG": str(folder.parent / "jobs.log")})
     return folder
 
 
 def test_every_kind_of_method_is_scored_tracked_and_reported(done):
     table, names = (
         results.read(done / results.TABLE),
-        {*PARAMS["models"], *PARAMS["students"], "post", "mean"},
+        {*PARAMS["models"], *PARAMS["students"], "post", "mean", "majority"},
     )
     assert set(table["run"]) == names and set(table["status"]) == {"ok"} and len(table) == 2 * len(names)
     frames = table[table["task"] == "frame"].set_index("run")
@@ -94,11 +98,11 @@ def test_every_kind_of_method_is_scored_tracked_and_reported(done):
     assert names <= {r.info.run_name for r in all_runs(mlflow_client(done))}
     assert len(pd.read_csv(done / "reports/stress.csv")) == 6 + 5 + 4
     page = (done / "reports/index.html").read_text()
-    assert "survey&#39;s Table 2" in page and "scale-invariant SDR" in page and "ublished" not in page
+    assert "lehner2013" in page and "scale-invariant SDR" in page and "ublished" not in page
 
 
 def test_the_separator_raises_the_voices_sdr(done):
-    record = json.loads((done / "build/separator/separator.json").read_text())
+    record = json.loads((done / "build/evaluation/separator.json").read_text())
     assert record["sdr_db"] > record["mixture_sdr_db"] + 0.5
     voice, rest = np.sin(np.arange(1000) * np.pi / 10), np.cos(np.arange(1000) * np.pi / 10)
     assert sdr_db(3 * (voice + rest / 10), voice) == pytest.approx(20)
@@ -112,28 +116,43 @@ def test_a_mean_of_two_windows_exports_as_one_bundle(done):
     )
 
 
-def test_an_unrelated_edit_retrains_neither_students_nor_the_separator(done):
-    files = [done / "build/separator/model.onnx", done / "build/students/pupil/0/trial.json"]
-    before = [path.read_bytes() for path in files]
-    edits.set_values({"compute.jobs": 1}, done / "params.yaml")
-    output = run(["dvc", "repro"], done)
-    assert "trial 0" not in output.stderr and "SDR" not in output.stderr
-    assert [path.read_bytes() for path in files] == before
+def test_no_stage_falls_to_a_reference_kernel_without_avx512(done):
+    assert not reference_kernels((done.parent / "jobs.log").read_text())
+
+
+def test_an_edit_makes_stale_only_the_students_that_follow_it(done, tmp_path):
+    folder = shutil.copytree(done, tmp_path / "edited")
+
+    def stale(values):
+        edits.set_values(values, folder / "params.yaml")
+        run(["dvc", "repro", "-s", "plan", "keys@separator", "keys@models", "keys@students"], folder)
+        stages = json.loads(run(["dvc", "status", "--json"], folder).stdout)
+        return {name for name in stages if name.startswith(("separator", "train", "students"))}
+
+    assert not stale({"compute.jobs": 1, "stress.minutes": 0.4})
+    assert stale({"students.listener.units": 6}) == {"students@listener"}
+    order = run(["dvc", "repro", "--dry", "--force", "--downstream", "students@listener"], folder)
+    assert {name for name in ran(order) if name.startswith("students")} == {
+        "students@listener",
+        "students@second",
+    }
 
 
 def test_a_classical_method_can_be_tuned(done):
     best = YAML().load(singdet("tune", "mine", "--trials", 2, folder=done).stdout)
     assert set(best) <= {"classifier.components"}
     settings = reading.load(done / "params.yaml")
-    assert settings.changed("mine", {"classifier.components": 5}).classifier.components == 5
+    assert settings.recipe("mine", {"classifier.components": 5}).network.classifier.components == 5
     trials = sorted(done.glob(".singdet/work/mine-*/*/trial.json"))
     assert [json.loads(path.read_text())["status"] for path in trials] == ["ok", "ok"]
 
 
 def test_a_student_follows_its_teacher_where_there_are_no_labels(done):
     labelled, loose = (Corpus(done / f"build/corpora/{name}").songs[0] for name in ("main", "loose"))
-    lesson = np.tile([0.8, 3.0], (20, 1))
-    targets = Targets(Teacher(name="any", probabilities=0.25), {"main/0": lesson, "loose/0": lesson})
+    said = np.tile([0.8, 3.0], (20, 1))
+    targets = Targets(
+        Teacher(name="any", probabilities=0.25), {song_key(song): said for song in (labelled, loose)}
+    )
     moments = np.array([labelled.vocals[0][0] + 0.1, labelled.vocals.gaps()[0][0] + 0.1]) * 16000
     np.testing.assert_allclose(targets.at(labelled, moments), [[0.95, 3], [0.2, 3]], atol=1e-6)
     np.testing.assert_allclose(targets.at(loose, moments), [[0.8, 3]] * 2, atol=1e-6)
@@ -147,4 +166,4 @@ def test_a_test_song_among_the_unlabelled_is_refused_even_re_encoded(done, tmp_p
         folder / "loose/copy.ogg", Corpus(folder / "build/corpora/main").songs_in("test")[1].samples() / 2
     )
     stage(folder, "preprocess", "loose")
-    assert "loose's copy is demo's test song test 1" in stage(folder, "students", status=1).stderr
+    assert "loose's copy is demo's test song test 1" in stage(folder, "keys", "separator", status=1).stderr

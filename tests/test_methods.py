@@ -1,9 +1,12 @@
+import sys
+from dataclasses import replace
+
 import keras
 import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from helpers import ROOT, noise
+from helpers import ROOT, WITHOUT_AVX512, noise, reference_kernels, run
 from singdet import features, plugins
 from singdet.lab import methods
 from singdet.lab.evaluation import calibration_error
@@ -22,11 +25,11 @@ PLANES["whisper"] = {"kind": "stack", "hop_samples": 1280}  # the head takes any
 def build(name, **settings):
     network = methods.parse({"method": name, **settings})
     plane = features.restore(PLANES[network.features])
-    recipe = CONFIG.model_copy(update={"features": {network.features: plane.describe()}}).recipe(
-        name, network
+    recipe = replace(CONFIG, features={network.features: plane.describe()}, models={name: network}).recipe(
+        name
     )
     bins = plane(noise(2)).shape[1]
-    return model.build(recipe, 0, {network.features: (np.zeros(bins), np.ones(bins))}), recipe
+    return model.build(recipe, {network.features: (np.zeros(bins), np.ones(bins))}), recipe
 
 
 NETWORKS = [n for n in plugins.names(methods.__name__) if issubclass(methods.find(n), methods.Network)]
@@ -51,6 +54,24 @@ def test_contract(name, settings):
     loss, _ = network.train_on_batch(planes, np.broadcast_to([0.0, 1.0], shape))
     assert np.isfinite(loss) and network.predict_on_batch(planes).shape == shape
     assert all((old != new.numpy()).any() for old, new in zip(before, network.trainable_weights, strict=True))
+
+
+def test_no_network_falls_to_a_reference_kernel_without_avx512():
+    """oneDNN reads its limit once, so this takes a process of its own."""
+    script = """
+import numpy as np
+from singdet.lab.training import devices
+devices.Devices()
+from test_methods import VARIANTS, build, model, noise
+for name, settings in VARIANTS:
+    network, recipe = build(name, **settings)
+    if any("Conv" in type(layer).__name__ for layer in network._flatten_layers()):
+        print("network", name, flush=True)
+        samples = noise(recipe.network.excerpt_samples() / 16000)[None]
+        model.answer_of(network)({key: extract(samples) for key, extract in recipe.feature_sets().items()})
+"""
+    output = run([sys.executable, "-c", script], ROOT / "tests", WITHOUT_AVX512).stdout
+    assert "network fast" in output and not reference_kernels(output)
 
 
 def test_schluters_cnn_reads_115_frames_centred_on_each_output():

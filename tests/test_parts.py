@@ -1,7 +1,9 @@
 """Classifiers, smoothers and adaptation, on sequences with a known answer."""
 
+import ast
 import inspect
 import re
+import textwrap
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from scipy.special import expit, logit
 
+from helpers import write
+from singdet import features, plugins
 from singdet.lab import methods
 from singdet.lab.parts import smoothers
 from singdet.lab.parts.adaptation import Adaptation
@@ -92,13 +96,39 @@ def test_the_gate_silences_what_is_under_its_level():
     assert list(smoothed([1, 1], np.repeat([0.0005, 0.002], 1600), kind="gate")) == [0, 1]
 
 
+SURVEY = YAML(typ="safe").load(edits.ENTRIES)
+
+
+def workings(entry):
+    """What decides how a method answers: the parts and code that it runs, and not its name or its budget."""
+    method = methods.parse(entry)
+    budget = {"method", "features", "seed", "train_share", "epoch_share"}
+    codes = [getattr(type(method), name, None) for name in ("build", "activate")]
+    bodies = [ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(code)))) for code in codes if code]
+    planes = features.restore(SURVEY["features"][method.features]).describe()
+    return repr([method.model_dump(exclude=budget), planes, bodies])
+
+
+def twins(entries):
+    seen = {}
+    return [
+        (name, first) for name, e in entries.items() if (first := seen.setdefault(workings(e), name)) != name
+    ]
+
+
 def test_no_method_of_the_survey_is_another():
-    entries, seen = YAML(typ="safe").load(edits.ENTRIES), set()
-    for entry in entries["survey"].values():
-        method = methods.parse(entry)
-        network = type(method).build if isinstance(method, methods.Network) else None
-        parts = method.model_dump(exclude={"method", "features"}), entries["features"][method.features]
-        seen.add((repr(parts), network, getattr(type(method), "activate", None)))
+    assert not twins(SURVEY["survey"])
+    for method in map(methods.parse, SURVEY["survey"].values()):
         assert method.search_space()
         assert re.search("Reconstructed|Departure", inspect.getmodule(method).__doc__)
-    assert len(seen) == len(entries["survey"])
+
+
+@pytest.mark.parametrize("name", ["lehner2015", "lehner2013"])
+def test_a_copy_of_a_method_under_another_name_is_found(tmp_path, name):
+    original = SURVEY["survey"][name]
+    write(
+        tmp_path / "methods/copied.py", inspect.getsource(inspect.getmodule(methods.find(name))) + "# mine\n"
+    )
+    with plugins.using(tmp_path):
+        copy = original | {"method": "copied", "epoch_share" if name == "lehner2015" else "train_share": 0.5}
+        assert twins({name: original, "copied": copy}) == [("copied", name)]

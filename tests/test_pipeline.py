@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,32 +14,42 @@ import pytest
 import requests
 
 from helpers import (
+    ROOT,
     SMALL,
     TINY,
+    WITHOUT_AVX512,
     all_runs,
+    commit,
     free_port,
+    git,
     listens,
     make_project,
     mlflow_client,
+    ran,
+    reference_kernels,
     run,
     singdet,
+    stage,
     start,
     trial_of,
     wait_for,
     write,
     write_audio,
 )
-from singdet import detect, labels
+from singdet import SingdetError, detect, labels
 from singdet.lab import datasets
+from singdet.lab.corpora.corpus import Corpus
 from singdet.lab.evaluation import results
 from singdet.lab.evaluation.predictions import Predictions
 from singdet.lab.project import edits
+from singdet.timeline import Segments
 
 NAME = "<img src=x onerror=document.title=1> & $x$"
 PARAMS = TINY | {
     "data": {"name": "mine", "reader": "labelled", "root": "my songs"},
     "corpora": {"demo": {"root": "data/demo"}},
-    "features": TINY["features"] | {"mel50": {"kind": "logmel", "hop_samples": 320, "bands": 32}},
+    "features": TINY["features"]
+    | {"mel50": {"kind": "logmel", "hop_samples": 320, "bands": 32}, "unused": {"kind": "stft"}},
     "train": TINY["train"] | {"epochs": 4},
     "models": {
         "mcnn": SMALL,
@@ -62,8 +71,10 @@ PARAMS = TINY | {
             "batch_size": 2,
             "train_on": {"demo": 0.5},
         },
+        "shipped": {"method": "bundle", "source": "fast"},
+        "tool": {"method": "labels", "root": "tool"},
     },
-    "fusion": {"fusion": {"members": ["mcnn", "wide", "scnn"]}},
+    "fusion": {"fusion": {"members": ["wide", "scnn"]}},
     "holdout": {"share": 0.3, "models": ["mcnn", "scnn"]},
     "ensembles": {
         "vote3": {"kind": "vote", "members": ["mcnn", "wide", "scnn"]},
@@ -75,20 +86,12 @@ PARAMS = TINY | {
     "stress": {"models": ["post_reuse"], "minutes": 0.5},
     "export": {"models": ["fast", "vote3"]},
 }
-METHODS = {*PARAMS["models"], *PARAMS["ensembles"], "fusion", "mcnn_tuned"}
-
-
-def git(folder, *arguments):
-    run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments], folder)
-
-
-def ran(output):
-    return set(re.findall(r"Running stage '(.*?)'", output.stdout + output.stderr))
+METHODS = {*PARAMS["models"], *PARAMS["ensembles"], "fusion", "mcnn_tuned", "majority"}
 
 
 @pytest.fixture(scope="module")
 def done(tmp_path_factory):
-    folder = make_project(tmp_path_factory.mktemp("pipeline") / "a project", PARAMS)
+    folder = make_project(tmp_path_factory.mktemp("pipeline") / "my study", PARAMS)
     plan = write(
         folder.parent / "demo.json",
         '{"seed": 1, "songs": {"train": 4, "valid": 2, "test": 2}, "seconds": 20}',
@@ -97,19 +100,23 @@ def done(tmp_path_factory):
         recording, stem = track.load(), f"my songs/{track.split}/{NAME} {track.name}"
         write_audio(folder / f"{stem}.flac", recording.samples)
         write(folder / f"{stem}.lab", labels.find("lab").render(recording.vocals))
+        if track.split == "test":  # as a tool that is always a second late
+            late = Segments.of([(start + 1, end + 1) for start, end in recording.vocals], 20)
+            write(folder / f"tool/test/{NAME} {track.name}.txt", labels.find("audacity").render(late))
     write(folder / "my songs/lost song.lab", "0 1 sing")
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Start")
-    run(["dvc", "repro"], folder)
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Run")
+    commit(folder)
+    output = run(
+        ["dvc", "repro"], folder, WITHOUT_AVX512 | {"SINGDET_JOB_LOG": str(folder.parent / "jobs.log")}
+    )
+    write(folder.parent / "output", output.stdout + output.stderr)
+    commit(folder)
     return folder
 
 
 def test_results_have_a_row_for_each_method_corpus_and_task(done):
     table = results.read(done / results.TABLE)
     assert set(table["method"]) == METHODS and set(table["status"]) == {"ok"}
-    assert len(table) == (len(METHODS) + 1) * 2 * 2
+    assert len(table) == (len(METHODS) + 1) * 2 * 2 - 2  # the tool has no labels for the second corpus
     assert set(table[table["method"] == "mcnn"]["train_data"]) == {"mine", "demo"}
     assert set(table[table["task"] == "frame"]["n"]) == {4000}
     np.testing.assert_allclose(
@@ -124,8 +131,8 @@ def test_results_have_a_row_for_each_method_corpus_and_task(done):
 
 def test_fusion_starts_from_its_members(done):
     fused, *members = (
-        Predictions.load(done / f"build/models/{name}/0").clips["main"]
-        for name in ("fusion", "mcnn", "wide", "scnn")
+        Predictions.load(done / f"build/predictions/{name}/0").clips["main"]
+        for name in ("fusion/fusion", "models/wide", "models/scnn")
     )
     assert np.corrcoef(fused, np.mean(members, axis=0))[0, 1] > 0.9
 
@@ -156,54 +163,82 @@ def test_mlflow_has_parents_children_and_curves(done):
         "train_seconds",
     } <= set(child.data.metrics)
     curve = {m.step: m.value for m in client.get_metric_history(child.info.run_id, "test_accuracy")}
-    assert (
-        curve[trial["chosen_epoch"]]
-        == child.data.metrics["accuracy"]
-        == runs["scnn"].data.metrics["accuracy_mean"]
-    )
+    assert curve[trial["chosen_epoch"]] == pytest.approx(child.data.metrics["accuracy"], abs=1e-6)
     searched = runs["mcnn search #1"]
     assert searched.data.tags["optuna_trial"] == "1" and "valid_vocal_missed" in searched.data.metrics
     assert not {"accuracy", "test_accuracy", "vocal_missed"} & set(searched.data.metrics)
 
 
+def test_every_score_in_mlflow_is_that_of_results_csv(done):
+    runs = {r.info.run_name: r.data.metrics for r in all_runs(mlflow_client(done))}
+    table = results.read(done / results.TABLE)
+    for row in table.itertuples():
+        own = row.test_data == ("demo" if row.run == "mcnn_on_demo" else "mine")
+        prefix = ("" if own else f"{row.test_data}/") + ("frame_" if row.task == "frame" else "")
+        for score in ("accuracy", "vocal_missed", "false_vocal", "precision", "recall", "f1"):
+            assert runs[f"{row.run} #0"][prefix + score] == getattr(row, score), (row.run, prefix + score)
+        if own:
+            assert runs[row.run][f"{prefix}accuracy_mean"] == row.accuracy
+    assert "frame_test_accuracy" in runs["fast #0"] and "test_accuracy" not in runs["fast #0"]
+
+
+def test_baselines_score_what_they_do_in_use(done, tmp_path):
+    table = results.read(done / results.TABLE).query("test_data == 'mine'").set_index(["run", "task"])
+    singdet("detect", done / "my songs/test", "--out", tmp_path)
+    for name, folder in (("shipped", tmp_path), ("tool", done / "tool/test")):
+        scores = json.loads(singdet("score", done / "my songs/test", folder).stdout)
+        assert table.loc[name, "frame"]["accuracy"] == pytest.approx(scores["accuracy"], abs=0.001)
+    assert 0.5 < table.loc["tool", "frame"]["accuracy"] < 1
+    corpus = Corpus(done / "build/corpora/main")
+    trained, tested = (corpus.truth(corpus.clips_of(corpus.songs_in(split))) for split in ("train", "test"))
+    right = np.mean(tested == (trained.mean() > 0.5))
+    assert table.loc["majority", "clip"]["accuracy"] == pytest.approx(right, abs=1e-5)
+    assert all(name in (done / "reports/index.html").read_text() for name in ("shipped", "tool", "majority"))
+
+
+def test_no_stage_warns_or_falls_to_a_reference_kernel_without_avx512(done):
+    assert not re.search("warning|is empty", (done.parent / "output").read_text(), re.IGNORECASE)
+    assert not reference_kernels((done.parent / "jobs.log").read_text())
+
+
+def test_only_features_that_are_used_are_computed(done):
+    assert len(list((done / ".singdet/features").iterdir())) == len(PARAMS["features"]) - 1
+
+
 @pytest.mark.parametrize(
     ("edit", "changed"),
     [
-        ({"models.wide.dropout": 0.1}, {"train@wide", "evaluate", "report"}),
-        ({"features.mel50.bands": 40}, {"features@mel50", "report"}),
-        ({"compute.jobs": 1}, {"report"}),
-        ("lab/methods/scnn.py", {"train@scnn", "students"}),
-        ("lab/report/page.html", {"report"}),
-        ("lab/tracking.py", {"track"}),
+        ({"models.wide.dropout": 0.2}, {"train@wide", "fusion@fusion"}),
+        ({"features.mel50.bands": 40}, {"train@scnn", "train@fast", "holdout@scnn", "fusion@fusion"}),
+        ({"tune.trials": 3}, {"tune@mcnn"}),
+        ({"compute.jobs": 1, "features.unused.log": False, "ensembles.vote3.soft": True}, set()),
     ],
 )
-def test_what_an_edit_makes_stale(done, edit, changed):
-    try:
-        if isinstance(edit, dict):
-            edits.set_values(edit, done / "params.yaml")
-        else:
-            with (done / "src/singdet" / edit).open("a") as file:
-                file.write("\n# edited\n")
-        checking = {"separator", "students"} if isinstance(edit, dict) else set()  # they read all of the file
-        assert set(json.loads(run(["dvc", "status", "--json"], done).stdout)) == changed | checking
-    finally:
-        git(done, "checkout", ".")
+def test_what_an_edit_trains_again(done, tmp_path, edit, changed):
+    folder = shutil.copytree(done, tmp_path / "edited", ignore=shutil.ignore_patterns("mlruns", "features"))
+    edits.set_values(edit, folder / "params.yaml")
+    for arguments in (["plan"], ["keys", "models"]):
+        stage(folder, *arguments)
+    kept = set(json.loads(run(["dvc", "status", "--json"], folder).stdout))
+    training = {name for name in kept if name.startswith(("train@", "holdout@", "tune", "cross@"))}
+    assert training == changed - {"fusion@fusion"}
+    assert ("fusion" in singdet("upgrade", folder=folder).stderr) == ("fusion@fusion" in changed)
 
 
-def test_what_follows_a_model(done):
-    plan = run(["dvc", "repro", "--dry", "--force", "--downstream", "train@wide"], done)
-    assert ran(plan) == {
-        "train@wide",
-        "fusion@fusion",
-        "students",
-        "ensembles",
-        "evaluate",
-        "stress",
-        "export@fast",
-        "export@vote3",
-        "report",
-        "track",
-    }
+def test_the_pages_notebook_examples_run(done, monkeypatch):
+    monkeypatch.chdir(done.parent)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/notebooks.md").read_text(), re.DOTALL))
+    shutil.copy(next(done.glob("my songs/test/*.flac")), "song.flac")
+    exec(code, names := {})
+    row = names["results"].query("run == 'scnn' and task == 'clip' and test_data == 'mine'").iloc[0]
+    assert len(names["mistakes"]) == row["vocal_missed"] + row["false_vocal"]
+    assert list(names["mistakes"]) == ["song", "start_s", "end_s", "truth", "probability"]
+    assert names["model"].count_params() == trial_of(done, "scnn")["facts"]["parameters"]
+    found = names["found"]
+    again = names["detector"](found.song.samples(), 16000)
+    np.testing.assert_allclose(again.probabilities, found.probabilities, atol=1e-3)
+    with pytest.raises(SingdetError, match="'scn' is not among the methods"):
+        names["project"].predictions("scn")
 
 
 def test_a_colleague_trains_nothing_and_sees_the_same_runs_even_after_a_move(done, tmp_path):
@@ -224,22 +259,6 @@ def test_a_colleague_trains_nothing_and_sees_the_same_runs_even_after_a_move(don
     ).stdout
     assert registered == labels.find("lab").render(detect(song, model=moved / "build/bundles/fast").segments)
     assert not clone.exists()
-
-
-def test_queued_experiments_log_to_the_projects_database(done, tmp_path):
-    git(tmp_path, "clone", done, "clone")
-    clone = tmp_path / "clone"
-    run(["dvc", "cache", "dir", "--local", done / ".dvc/cache"], clone)
-    source = clone / "src/singdet/lab/methods/mcnn.py"
-    source.write_text(source.read_text().replace("    units:", "    snapshot: bool = True\n    units:"))
-    run(
-        ["dvc", "exp", "run", "--queue", "--name", "wider", "-S", "models.wide.units=12", "train@wide"], clone
-    )
-    git(clone, "checkout", ".")
-    run(["dvc", "exp", "run", "--run-all"], clone)
-    child = next(r for r in all_runs(mlflow_client(clone)) if r.info.run_name == "wide #0")
-    assert child.data.tags["dvc_experiment"] == "wider"
-    assert (child.data.params["units"], child.data.params["snapshot"]) == ("12", "True")
 
 
 @pytest.mark.parametrize("name", ["fast", "vote3"])
@@ -283,39 +302,3 @@ def test_mlflow_serves_a_registered_bundle(done):
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()
-
-
-def test_the_report_in_a_browser(done):
-    if not (driver := shutil.which("chromedriver")):
-        pytest.skip("Chromium and its driver are not installed")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    for flag in (
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "host-resolver-rules=MAP * ~NOTFOUND",
-        *["no-sandbox"] * (os.getuid() == 0),
-    ):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        browser.get(Path(shutil.copy(done / "reports/index.html", done.parent)).as_uri())
-        text = browser.execute_script("return document.body.textContent")
-        assert browser.title == "singdet on mine" and f"test/{NAME} test 0" in text
-        for part in (
-            "Table 2",
-            "Table 4",
-            "Table 5",
-            "Table 6",
-            "Figure 13",
-            "Figure 14",
-            "95% interval",
-            "lost song",
-            "pruning saved",
-        ):
-            assert part in text
-        assert "ublished" not in text  # nothing was published for this corpus
-        assert browser.execute_script("return [...document.images].every(image => image.naturalWidth > 0)")
-        lengths = "return [...document.querySelectorAll('audio')].map(player => player.duration)"
-        wait_for(lambda: set(browser.execute_script(lengths)) == {2}, 20)

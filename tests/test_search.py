@@ -2,10 +2,11 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import threading
 from concurrent.futures import Future
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 
 import optuna
 import pytest
@@ -14,7 +15,8 @@ from helpers import all_runs, copy_project, mlflow_client, singdet, stage, stage
 from singdet.errors import SingdetError
 from singdet.lab import jobs, layout
 from singdet.lab.project import edits, reading
-from singdet.lab.runs import search
+from singdet.lab.project.space import Range
+from singdet.lab.runs import search, study
 from singdet.lab.training.records import Trial
 
 
@@ -43,11 +45,11 @@ def test_a_killed_search_loses_and_repeats_nothing_and_never_reads_test_songs(pr
     assert {t.state.name for t in study.trials} <= {"COMPLETE", "PRUNED"}
     assert all(old == new for old, new in zip(before, study.trials, strict=True) if old.state.is_finished())
     assert study.trials[0].params == {
-        "dropout": 0.5,
+        "dropout": 0.1,
         "weight_decay": 0,
         "augment": False,
         "optimizer": "adam",
-        "learning_rate": 1,
+        "learning_rate": 3,
     }
     assert sorted(r.info.status for r in all_runs(mlflow_client(folder))) == ["FINISHED"] * 4
     assert "test" not in "".join(path.read_text() for path in folder.glob("build/searches/mcnn/*/trial.json"))
@@ -72,7 +74,7 @@ def simulated(prepared, tmp_path, monkeypatch):
     monkeypatch.setattr(search.tracking, "following", lambda _: nullcontext(lambda: None))
     watch, futures = search.Search._watch, {}
 
-    def submit(pool, settings, recipe, number, folder):
+    def submit(pool, recipe, number, folder):
         futures[number] = Future(), 1 - abs(recipe.network.dropout - 0.1)
         return futures[number][0]
 
@@ -92,7 +94,7 @@ def simulated(prepared, tmp_path, monkeypatch):
         record.save(folder)
         return watch(self, trial)
 
-    monkeypatch.setattr(search.runs, "submit", submit)
+    monkeypatch.setattr(search.launch, "submit", submit)
     monkeypatch.setattr(search.Search, "_watch", one_more_epoch)
     monkeypatch.setattr(search, "wait", lambda running, **_: ({f for f in running if f.done()}, None))
     return lambda trials, minutes=None: search.Search(reading.load(), "mcnn").finish(trials, minutes)
@@ -115,14 +117,52 @@ def test_a_time_limit_and_a_new_study_for_a_new_space_or_new_data(simulated):
     trials, _ = simulated(3)
     assert all(trial.facts["settings"]["dropout"] <= 0.2 for trial in trials[1:])
     manifest = layout.CORPORA / "main/corpus.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"hash": "other"}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"name": "other"}))
     simulated(2)
     assert sorted(len(study.trials) for study in studies(os.getcwd())) == [1, 2, 3]  # noqa: PTH109
 
 
-def test_a_job_that_is_killed_fails_alone():
+def test_an_outage_costs_nothing_of_the_budget(simulated, monkeypatch):
+    def unreachable(*_):
+        future = Future()
+        future.set_exception(jobs.Outage("a Dask worker cannot see the project"))
+        return future
+
+    with monkeypatch.context() as broken:
+        broken.setattr(search.launch, "submit", unreachable)
+        broken.setattr(search.Search, "_watch", lambda *_: False)
+        for _ in range(4):
+            with pytest.raises(jobs.Outage, match="run it again"):
+                simulated(3)
+    assert [(trial.number, trial.status != "failed") for trial in simulated(3)[0]] == [
+        (n, True) for n in range(3)
+    ]
+
+
+def test_checkouts_that_share_a_study_keep_to_their_own_trials(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    address, space = f"sqlite:///{tmp_path}/shared.db", {"dropout": Range(low=0.0, high=1.0)}
+    mine, theirs = (study.Study(address, tmp_path / name / "mcnn-key", space) for name in ("mine", "theirs"))
+    first, second = mine.ask(), theirs.ask()
+    settings = mine.settings(first, 1)
+    assert [[t.number for t in own.interrupted()] for own in (mine, theirs)] == [[0], [1]]
+    theirs.keep_alive([second])
+    assert theirs.count() == (0, 2)
+
+    with closing(sqlite3.connect(tmp_path / "shared.db")) as database, database:  # my machine sleeps
+        database.execute("UPDATE trial_heartbeats SET heartbeat = '2020-01-01 00:00:00.000000'")
+    monkeypatch.setattr(study, "BEAT_S", 0)
+    theirs.keep_alive([second])
+    assert theirs.count() == (0, 1) and theirs.settings(theirs.ask(), 2) == settings
+    assert mine.should_prune(first, 1, 0.9) and not mine.interrupted()
+    mine.tell(first, Trial(number=0, seed=0, status="pruned"))
+    assert mine.count() == (0, 2)
+
+
+def test_a_job_that_is_killed_fails_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with jobs.Pool(2, limit=2) as pool:
-        killed, fine = pool.submit("os:abort"), pool.submit("json:loads", s="[1]")
+        killed, fine = pool.submit(os.abort), pool.submit(json.loads, s="[1]")
         with pytest.raises(SingdetError, match="ended by signal"):
             killed.result()
         assert fine.result() == [1]

@@ -30,5 +30,6 @@ def test_results_gain_the_new_columns_and_lose_nothing(tmp_path):
 
 
 def test_a_run_and_the_settings():
+    assert Run.load(OLD).main_data == "jamendo"
     assert Recipe.model_validate(Run.load(OLD).settings).network.augment.speed == 0.25
     assert not reading.load(OLD / "params.yaml").students

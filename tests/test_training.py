@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from helpers import (
+    SMALL,
     all_runs,
     copy_project,
     mlflow_client,
@@ -28,11 +29,19 @@ from singdet.lab.evaluation import results
 from singdet.lab.project import edits, reading
 from singdet.lab.settings import Augment
 from singdet.lab.training.augment import Augmenter
-from singdet.lab.training.examples import Examples
+from singdet.lab.training.samplers import Batches
 from singdet.lab.training.sources import Targets
 from singdet.timeline import Segments
 
 LONG = {"train.epochs": 14}
+MUTE = """
+from singdet.lab.methods.mcnn import Mcnn
+
+class Mute(Mcnn):
+    def build(self, plane, train):
+        vocal = 0.4 * super().build(plane, train)[:, 1:]  # its answers vary, and are never above 0.5
+        return vocal * [-1.0, 1.0] + [1.0, 0.0]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +107,17 @@ def test_test_labels_change_no_weight_and_no_chosen_epoch(prepared, trained, tmp
     assert (weights_of(folder) == weights_of(trained)).all() and ours["chosen_epoch"] == theirs[
         "chosen_epoch"
     ]
-    assert ours["scores"]["accuracy"] == pytest.approx(1 - theirs["scores"]["accuracy"])
+    assert ours["history"][-1]["test_accuracy"] == pytest.approx(1 - theirs["history"][-1]["test_accuracy"])
+    keys = (json.loads((f / "build/models/mcnn/run.json").read_text())["key"] for f in (folder, trained))
+    assert len(set(keys)) == 1
+
+
+def test_a_name_seeds_nothing_and_a_seed_does(prepared, trained, tmp_path):
+    folder = copy_project(prepared, tmp_path / "renamed", LONG | {"models": {"other": SMALL}})
+    stage(folder, "train", "other")
+    assert (weights_of(folder, "other") == weights_of(trained)).all()
+    settings = reading.load(folder / "params.yaml")
+    assert settings.recipe("other").seed(0) != settings.recipe("other", {"seed": 1}).seed(0)
 
 
 def test_mirrored_devices_learn_what_one_device_does(prepared, tmp_path):
@@ -124,28 +143,37 @@ print(np.mean(masks[0] != masks[1]))
     assert 0.35 < float(run([sys.executable, "-c", script], env={"SINGDET_LOGICAL_CPUS": "2"}).stdout) < 0.65
 
 
-def test_the_papers_protocol_and_a_diverged_method(prepared, tmp_path):
+def test_the_papers_protocol_and_diverged_methods(prepared, tmp_path, monkeypatch):
     wild = {"method": "mcnn", "features": "mfcc", "optimizer": "adam", "learning_rate": 1e30}
+    mute = {"method": "mute", "features": "mfcc", "filters": 2, "units": 2}
     vote = {"kind": "vote", "soft": True, "members": ["mcnn", "wild"]}
     folder = copy_project(
-        prepared, tmp_path / "paper", {"train.protocol": "paper", "models.wild": wild, "ensembles.both": vote}
+        prepared,
+        tmp_path / "paper",
+        {"train.protocol": "paper", "models.wild": wild, "models.mute": mute, "ensembles.both": vote},
     )
+    write(folder / "plugins/methods/mute.py", MUTE)
     for arguments in (
         ("train", "mcnn"),
         ("train", "wild"),
+        ("train", "mute"),
+        *(("predict", name) for name in ("mcnn", "wild", "mute")),
         ("ensembles",),
         ("evaluate",),
         ("stress",),
+        ("export", "mute"),
         ("report",),
     ):
         stage(folder, *arguments)
     table = results.read(folder / results.TABLE).set_index(["method", "task"])
-    assert len(table) == 6  # the trial that chooses thresholds has no row
+    assert len(table) == 10  # the trial that chooses thresholds has no row
     assert table.loc["mcnn", "clip"]["accuracy"] == table.loc["mcnn", "clip"]["best_test_accuracy"]
-    for method in ("wild", "both"):
+    for method in ("wild", "mute", "both"):
         assert set(table.loc[method]["status"]) == {"diverged"} and table.loc[method]["accuracy"].isna().all()
     assert json.loads((folder / "reports/metrics.json").read_text())["wild"] == {"diverged": 1}
-    assert "2 trial(s) diverged" in (folder / "reports/index.html").read_text()
+    assert "it says non-vocal to every input" in (folder / "reports/index.html").read_text()
+    assert [path.name for path in (folder / "build/bundles/mute").iterdir()] == ["diverged.txt"]
+    monkeypatch.chdir(folder)
     recipe, corpus = (
         reading.load(folder / "params.yaml").recipe("mcnn"),
         Corpus(folder / "build/corpora/main"),
@@ -161,16 +189,15 @@ def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
     recipe = reading.load().recipe("mcnn")
 
     def first_batch(trial, epoch):
-        return Examples(recipe, trial, Targets(), replicas=1).epoch(epoch)(0)[0]["mfcc"].tobytes()
+        return Batches(recipe, trial, Targets()).epoch(epoch)(0)[0]["mfcc"].tobytes()
 
     assert len({first_batch(0, 1), first_batch(0, 1), first_batch(0, 2), first_batch(1, 1)}) == 3
 
 
 def test_held_out_songs_are_the_same_for_all_members_and_never_trained_on(prepared):
     settings, corpus = reading.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
-    (trained, held), (_, again) = (
-        settings.recipe(n, settings.models["mcnn"], holdout=0.1).divide(corpus, 0) for n in "ab"
-    )
+    recipes = (settings.recipe("mcnn", {"seed": seed}).model_copy(update={"holdout": 0.1}) for seed in (0, 1))
+    (trained, held), (_, again) = (recipe.divide(corpus, 0) for recipe in recipes)
     assert held == again and len(held) == 1 and len(trained) == 3 and not set(held) & set(trained)
 
 
@@ -179,7 +206,10 @@ def test_augmented_labels_follow_the_voice(prepared, monkeypatch, changes):
     song = Corpus(prepared / "build/corpora/main").songs[0]
     voice = song.samples(voice=True)
     monkeypatch.setattr(type(song), "samples", lambda self, voice_only=None, **_: voice)
-    augment, rng = Augmenter(Augment(mix=0, remix=0, noise=0, **changes), [[song]]), np.random.default_rng(0)
+    augment, rng = (
+        Augmenter(Augment(mix=0, remix=0, noise=0, bare=0, **changes), [[song]]),
+        np.random.default_rng(0),
+    )
     for _ in range(10):
         samples, positions = augment(song, 16000, 192000, np.arange(4000, 192000, 8000), rng)
         vocal = Targets().at(song, positions)[:, 0]
@@ -191,7 +221,7 @@ def test_pitch_and_tempo_change_alone(prepared, monkeypatch, change):
     song = Corpus(prepared / "build/corpora/main").songs[0]
     sine = np.sin(2 * np.pi * 1000 / 16000 * np.arange(160000), dtype=np.float32)
     monkeypatch.setattr(type(song), "samples", lambda self, **_: sine)
-    augment, factors = Augmenter(Augment(speed=0, mix=0, remix=0, noise=0, **{change: 0.3}), []), []
+    augment, factors = Augmenter(Augment(speed=0, mix=0, remix=0, noise=0, bare=0, **{change: 0.3}), []), []
     for seed in range(8):
         samples, (first, last) = augment(
             song, 32000, 32000, np.array([0, 32000]), np.random.default_rng(seed)
@@ -204,10 +234,20 @@ def test_pitch_and_tempo_change_alone(prepared, monkeypatch, change):
     assert 0.76 < min(varied) < 0.9 < 1.1 < max(varied) < 1.35
 
 
+@pytest.mark.parametrize(
+    ("settings", "share"), [({"noise": 1, "bare": 0}, 0), ({"noise": 0, "bare": 0.5}, 0.5)]
+)
+def test_only_bare_swaps_examples_for_tones_and_silence(prepared, settings, share):
+    song = Corpus(prepared / "build/corpora/main").songs[0]
+    augment, rng = Augmenter(Augment(**settings), [[song]]), np.random.default_rng(0)
+    swapped = [np.isnan(augment(song, 0, 1600, np.array([0]), rng)[1][0]) for _ in range(400)]
+    assert np.mean(swapped) == pytest.approx(share, rel=0.15)
+
+
 def test_copies_on_subsets_draw_their_own_songs(prepared):
     settings, corpus = reading.load(prepared / "params.yaml"), Corpus(prepared / "build/corpora/main")
-    half = settings.changed("mcnn", {"train_share": 0.5})
-    subsets = [frozenset(settings.recipe(name, half).divide(corpus, 0)[0]) for name in "abcde"]
+    halves = [settings.recipe("mcnn", {"train_share": 0.5, "seed": seed}) for seed in range(5)]
+    subsets = [frozenset(half.divide(corpus, 0)[0]) for half in halves]
     assert {len(subset) for subset in subsets} == {2} and len(set(subsets)) > 1
 
 

@@ -1,5 +1,6 @@
 """Moving a network along a recording. The lab and the detector both predict through this."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -65,14 +66,14 @@ def slide(
             samples, context = samples[spent:], context + step - spent
         held, n_held = [samples], len(samples)
     if n_held > context:
-        yield _answer(np.concatenate(held), context, -((context - n_held) // hop), predict, window)
+        yield _answer(np.concatenate(held), context, math.ceil((n_held - context) / hop), predict, window)
 
 
 def _answer(samples: Array, start: int, count: int, predict: Predict, window: Window) -> Array:
     """The probabilities of `count` hops from sample `start`."""
     hop = window.hop_samples
     if window.dense:
-        whole_hops = excerpt(samples, 0, -(-len(samples) // hop) * hop)
+        whole_hops = excerpt(samples, 0, math.ceil(len(samples) / hop) * hop)
         return np.asarray(predict(whole_hops[None])[0, start // hop :][:count])
     length = window.before_samples + hop + window.after_samples
     padded = excerpt(samples, start - window.before_samples, length + (count - 1) * hop)

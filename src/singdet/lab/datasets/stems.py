@@ -4,6 +4,7 @@ Labels come from the vocal stem. A frame is vocal if that is within 35 dB of its
 above -60 dBFS; gaps no longer than a breath are closed. A folder named `Artist - Title` gives the artist.
 """
 
+import math
 from functools import partial
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def _load(parts: dict[str, Path]) -> Recording:
         )
     voice = excerpt(sounds["vocals"], 0, length)
     power = (
-        np.square(excerpt(voice, 0, -(-length // HOP_SAMPLES) * HOP_SAMPLES))
+        np.square(excerpt(voice, 0, math.ceil(length / HOP_SAMPLES) * HOP_SAMPLES))
         .reshape(-1, HOP_SAMPLES)
         .mean(axis=1)
     )
