@@ -18,9 +18,12 @@ from singdet.errors import SettingsError
 
 PACKAGE = Path(__file__).parent
 # These name, show, store or schedule work, and cannot change a result.
-INERT = frozenset(
-    f"singdet{module}" for module in ("", *".errors .files .fingerprints .plugins .progress .runtime".split())
-) | {"singdet.lab", "singdet.lab.jobs", "singdet.lab.layout"}
+INERT = {"singdet"} | {
+    f"singdet.{module}"
+    for module in (
+        "detection.registry errors files fingerprints lab lab.jobs lab.layout plugins progress runtime"
+    ).split()
+}
 
 
 def digest(*parts: Any) -> str:
