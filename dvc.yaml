@@ -4,10 +4,7 @@ vars:
   - {corpora: {}, features: {}, models: {}, students: {}, fusion: {}, tune: {models: {}}}  # if they are absent
 
 stages:
-  plan:
-    cmd: singdet stage plan
-    always_changed: true
-    outs: [build/plan]
+  plan: {cmd: singdet stage plan, always_changed: true, outs: [build/plan]}
 
   preprocess:
     cmd: singdet stage preprocess
@@ -32,10 +29,7 @@ stages:
       cmd: singdet stage keys ${key}
       deps: [build/plan/runs.json, build/corpora, "${item[0]}", "${item[1]}"]
       outs: ["build/keys/${key}"]
-  separator:
-    cmd: singdet stage separator
-    deps: [build/keys/separator]
-    outs: [build/separator]
+  separator: {cmd: singdet stage separator, deps: [build/keys/separator], outs: [build/separator]}
   features:
     matrix: {name: "${features}"}
     cmd: singdet stage features ${item.name}
@@ -116,7 +110,7 @@ stages:
   evaluate:
     cmd: singdet stage evaluate
     deps: [build/plan/evaluate.json, build/corpora, build/predictions, build/ensembles, build/models, build/students]
-    outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves]
+    outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves, reports/plots]
     metrics: [reports/metrics.json]
   stress:
     cmd: singdet stage stress
@@ -129,12 +123,16 @@ stages:
     outs: ["build/bundles/${item.name}"]
   report:
     cmd: singdet stage report
-    deps: [build/plan/report.json, build/evaluation, build/searches, reports/results.csv, reports/stress.csv]
-    outs: [reports/index.html]
+    deps: [build/plan/report.json, build/corpora, build/evaluation, build/searches,
+           reports/results.csv, reports/plots, reports/stress.csv]
+    outs: [reports/index.html, reports/figures, reports/tables]
   track:
     cmd: singdet stage track
     deps: [build/plan/track.json, build/evaluation, build/searches, build/bundles, reports/results.csv]
     outs: [{.singdet/tracked: {cache: false}}]
 
-plots:
-  - reports/curves: {x: epoch, y: [train_accuracy, valid_accuracy, test_accuracy], y_label: accuracy}
+plots:  # `evaluate` writes their templates
+  - reports/curves: {template: reports/plots/epochs.template, x: epoch, y: valid_accuracy}
+  - reports/plots/roc.csv: {template: reports/plots/thresholds.template, x: false_vocal_rate, y: recall}
+  - reports/plots/precision_recall.csv: {template: reports/plots/thresholds.template, x: recall, y: precision}
+  - reports/plots/confusion.csv: {template: reports/plots/confusion.template, x: prediction, y: truth}

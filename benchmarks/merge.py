@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from singdet.lab.evaluation import results
-from singdet.lab.report import published, tables
+from singdet.lab.report import cells, published, tables
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[1] / "docs/results.md"
@@ -47,11 +47,11 @@ def frames(summary: pd.DataFrame, **names: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **{title: getattr(row, column) for column, title in names.items()},
-            "Accuracy": tables.mean_and_spread(row),
-            "95% interval": tables.interval(row.accuracy_low, row.accuracy_high),
-            "F1": tables.percent(row.f1) if row.f1 else tables.NONE,
-            **({"Calibration error": tables.percent(row.calibration_error)} if "test_data" in names else {}),
-            "Jamendo valid": tables.percent(row.valid_accuracy),
+            "Accuracy": cells.mean_and_spread(row),
+            "95% interval": cells.interval(row.accuracy_low, row.accuracy_high),
+            "F1": cells.percent(row.f1) if row.f1 else cells.NONE,
+            **({"Calibration error": cells.percent(row.calibration_error)} if "test_data" in names else {}),
+            "Jamendo valid": cells.percent(row.valid_accuracy),
         }
         for row in summary[summary["task"] == "frame"].itertuples()
     )

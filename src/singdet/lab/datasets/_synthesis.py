@@ -35,12 +35,7 @@ class Singer:
             formants = zip([*VOWELS_HZ[rng.integers(len(VOWELS_HZ))], 3300], [1, 1, 1.2, 1.2], strict=True)
             vowel = sum(gain * _resonate(source[note], hz * self.tract, hz / 130) for hz, gain in formants)
             sound[note] = _unit(np.asarray(vowel)) * signal.windows.tukey(note.stop - note.start, 0.3)
-            hiss = sound[note][: rng.integers(600, 1400)]
-            hiss += (
-                0.7
-                * _unit(_resonate(rng.standard_normal(len(hiss)), rng.uniform(3500, 6500), 3))
-                * np.hanning(len(hiss))
-            )
+            _add_hiss(sound[note], 0.7, rng)
         return _unit(sound)
 
 
@@ -51,11 +46,14 @@ def lead(length: int, key_hz: float, rng: Generator) -> Array:
 
 
 def reed(length: int, key_hz: float, rng: Generator) -> Array:
-    """A better decoy: the singer's range and breath, through resonances that stay where they are."""
+    """A better decoy: the singer's range, breath and hisses, through resonances that stay where they are."""
     pitch_hz, notes = _melody(length, key_hz * 2 ** rng.integers(2), rng)
-    source = _harmonics(pitch_hz, rolloff=0.9) + 0.03 * rng.standard_normal(length)
-    body = _resonate(source, rng.uniform(450, 750), 3) + _resonate(source, rng.uniform(1200, 1900), 5)
-    return _unit(body * _envelope(notes))
+    source = _harmonics(pitch_hz, rolloff=0.6) + 0.05 * rng.standard_normal(length)
+    centres_hz = rng.uniform([400, 1000, 2400], [750, 1900, 3400])
+    sound = _unit(np.asarray(sum(_resonate(source, hz, hz / 250) for hz in centres_hz))) * _envelope(notes)
+    for note in notes:
+        _add_hiss(sound[note], rng.uniform(0, 0.5), rng)
+    return _unit(sound)
 
 
 def wah(length: int, key_hz: float, rng: Generator) -> Array:
@@ -69,7 +67,9 @@ def wah(length: int, key_hz: float, rng: Generator) -> Array:
 def cymbals(length: int, rng: Generator) -> Array:
     """Hisses on a beat, in the band of the singer's consonants."""
     decay = np.exp(-30 * np.arange(round(SAMPLE_RATE * 60 / rng.uniform(100, 160))) / SAMPLE_RATE)
-    return _unit(_resonate(rng.standard_normal(length), rng.uniform(4500, 7000), 2) * np.resize(decay, length))
+    return _unit(
+        _resonate(rng.standard_normal(length), rng.uniform(4500, 7000), 2) * np.resize(decay, length)
+    )
 
 
 def band(length: int, key_hz: float, rng: Generator) -> Array:
@@ -99,6 +99,12 @@ def _melody(length: int, key_hz: float, rng: Generator) -> tuple[Array, list[sli
     glided = signal.lfilter([0.003], [1, -0.997], steps - steps[0]) + steps[0]
     vibrato = rng.uniform(0.2, 0.6) * np.sin(2 * np.pi * rng.uniform(5, 7) * np.arange(length) / SAMPLE_RATE)
     return key_hz * 2 ** ((glided + vibrato) / 12), [slice(*pair) for pair in pairwise(edges)]
+
+
+def _add_hiss(note: Array, level: float, rng: Generator) -> None:
+    start = note[: rng.integers(600, 1400)]
+    hiss = _unit(_resonate(rng.standard_normal(len(start)), rng.uniform(3500, 6500), 3))
+    start += level * hiss * np.hanning(len(start))
 
 
 def _envelope(notes: list[slice]) -> Array:

@@ -23,7 +23,9 @@ class Track:
     artist: str = ""
     song: str = ""  # shared by tracks that are cut from one song; by default the track's name
     model_labelled: bool = False  # its labels are singdet's own output: fit to train on, but not to score
-    columns: dict[str, str] = field(default_factory=dict)  # such as its genre; the report splits errors by each
+    columns: dict[str, str] = field(
+        default_factory=dict
+    )  # such as its genre; the report splits errors by each
 
 
 @dataclass(frozen=True)

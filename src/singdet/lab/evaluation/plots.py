@@ -25,7 +25,9 @@ from singdet.timeline import Array
 
 CURVES = layout.REPORTS / "curves"
 FOLDER = layout.REPORTS / "plots"
-ROC, PRECISION_RECALL, CONFUSION = (FOLDER / f"{name}.csv" for name in ("roc", "precision_recall", "confusion"))
+ROC, PRECISION_RECALL, CONFUSION = (
+    FOLDER / f"{name}.csv" for name in ("roc", "precision_recall", "confusion")
+)
 COLUMNS = {
     ROC: ["false_vocal_rate", "recall"],
     PRECISION_RECALL: ["recall", "precision"],
@@ -145,7 +147,10 @@ def _templates() -> dict[str, dict[str, Any]]:
             f"datum.run + ': ' + {place}",
             4,
             matrix,
-            {"joinaggregate": [{"op": "sum", "field": "count", "as": "all"}], "groupby": ["heading", "truth"]},
+            {
+                "joinaggregate": [{"op": "sum", "field": "count", "as": "all"}],
+                "groupby": ["heading", "truth"],
+            },
             {"calculate": "datum.count / datum.all", "as": "share"},
         ),
     }

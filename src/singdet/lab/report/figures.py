@@ -1,189 +1,333 @@
-"""The report's charts, as data URLs."""
+"""The report's charts, as Vega-Lite specifications. The page draws them, and so do the SVG and PDF files.
 
-import base64
-import io
-import math
+Lines differ by their dashes and points by their shapes, as well as by colour. A mark without a colour takes
+the theme's ink. Names are only ever data, never part of an expression.
+"""
+
+import json
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
+from singdet.lab.report import cells
+from singdet.lab.report.blocks import Drawing, Spec
+from singdet.lab.report.standing import Standing
+from singdet.lab.report.study import Search
 from singdet.lab.training.records import Trial
 from singdet.timeline import Array
 
-BLUE, ORANGE, GREY = "#2b6cb0", "#e8833a", "#9aa3ad"
-STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-}
+# After Okabe and Ito, for colour-blind readers; each shows on white and on black.
+COLOURS = BLUE, ORANGE, GREEN, PINK, GOLD = ["#2f8ad1", "#e2701a", "#12a37a", "#cc6fa6", "#b59b00"]
+GREY = "#8b95a1"
+DASHES = [[1, 0], [8, 3], [2, 2], [8, 3, 2, 3], [4, 5]]
+SHAPES = ["circle", "square", "triangle-up", "diamond", "cross"]
+ROW_HEIGHT = 19
 
 
-def data_url(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def theme(ink: str, grid: str) -> Spec:
+    text = {"labelColor": ink, "titleColor": ink, "labelFontSize": 11, "titleFontWeight": "normal"}
+    return {
+        "background": "transparent",
+        "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+        "view": {"stroke": None},
+        "mark": {"color": ink},
+        "title": {"color": ink, "fontSize": 12},
+        "axis": text | {"gridColor": grid, "domainColor": GREY, "tickColor": GREY, "titleFontSize": 12},
+        "legend": text | {"orient": "top", "title": None, "columns": 3, "symbolSize": 250},
+        "concat": {"spacing": 16},
+    }
 
 
-def _panels(count: int, columns: int, height: float, **options: Any) -> tuple[Figure, list[Any]]:
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(10, height * rows), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
-    for spare in panels[count:]:
-        spare.remove()
-    return figure, panels[:count]
+THEMES = {"light": theme("#1c232b", "#e6eaee"), "dark": theme("#dfe4ea", "#2c343d")}
 
 
-def _png(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=130)
-    return data_url(picture.getvalue(), "image/png")
+def specification(drawing: Drawing) -> Spec:
+    """Without the panels' width and number of columns, which depend on where it is shown."""
+    chosen = {"params": [{"name": "chosen", "value": ""}]} if drawing.methods else {}
+    scales = "independent" if drawing.separate_colours else "shared"
+    resolve = {"scale": dict.fromkeys(("color", "strokeDash", "shape"), scales)}
+    return {"concat": drawing.panels, "resolve": resolve, **chosen}
 
 
-@rc_context(STYLE)
-def curves(runs: dict[str, Trial], figures: dict[str, float]) -> str:
-    """The paper's Figure 13, for one trial of each network."""
-    figure, panels = _panels(len(runs), 4, 2.2, sharey=True)
-    for axes, (name, trial) in zip(panels, runs.items(), strict=True):
-        history = 100 * pd.DataFrame(trial.history, index=range(1, len(trial.history) + 1))
-        for split, colour in (("train", GREY), ("valid", BLUE), ("test", ORANGE)):
-            axes.plot(history[f"{split}_accuracy"], color=colour, label=split)
-        test = history["test_accuracy"]
-        axes.plot(
-            trial.chosen_epoch, test[trial.chosen_epoch], "o", color="black", mfc="none", label="chosen epoch"
+def leaderboard(standings: list[Standing]) -> Drawing:
+    panels = []
+    for standing in standings:
+        rows = standing.ranked.loc[standing.scored]
+        table = pd.DataFrame(
+            {"method": rows["run"], "test": rows["accuracy"], "valid": rows["valid_accuracy"]}
         )
-        axes.plot(test.idxmax(), test.max(), "x", color="black", label="best test epoch")
-        axes.axhline(
-            figures.get(name, np.nan), color="black", ls=":", lw=1, label="published" if figures else None
-        )
-        axes.set(title=name, xlabel="epoch")
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    figure.supylabel("accuracy (%)", size=9)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6)
-    return _png(figure)
-
-
-@rc_context(STYLE)
-def fusion(trials: list[Trial], published_range: tuple[float, float] | None) -> str:
-    """The paper's Figure 14, with the loss that shows a failing trial."""
-    figure, (left, right) = _panels(2, 2, 2.6)
-    for trial in trials:
-        if trial.status == "ok":
-            left.bar_label(
-                left.bar(
-                    trial.number,
-                    100 * trial.history[trial.chosen_epoch - 1]["test_accuracy"],
-                    0.5,
-                    color=BLUE,
-                ),
-                fmt="%.1f",
-            )
-        else:
-            left.text(trial.number, 52, "diverged", rotation=90, ha="center")
-        right.plot(range(1, len(trial.history) + 1), [epoch["train_loss"] for epoch in trial.history], ".-")
-    if published_range:
-        left.axhspan(
-            *published_range, color=GREY, alpha=0.25, zorder=0, label="range of the published trials"
-        )
-        figure.legend(loc="outside upper left")
-    left.set(
-        xlabel="trial",
-        ylabel="test accuracy (%)",
-        ylim=(50, 104),
-        xticks=range(len(trials)),
-        xlim=(-0.7, len(trials) - 0.3),
-    )
-    right.set(xlabel="epoch", ylabel="training loss")
-    right.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return _png(figure)
-
-
-@rc_context(STYLE)
-def search(trials: list[Trial], importance: dict[str, float]) -> str:
-    figure, (left, right) = _panels(2, 2, 3.2)
-    for status, style, colour in (("pruned", "x", GREY), ("ok", "o", BLUE)):
-        points = [
-            (t.number, 100 * t.scores["valid_accuracy"]) for t in trials if t.status == status and t.scores
+        scores = table.melt("method", var_name="split", value_name="accuracy").dropna()
+        bounds = [(name, 100 * low, 100 * high) for name, (low, high) in standing.intervals.items()]
+        x = _number("accuracy", f"{standing.task} accuracy (%)", zero=False)
+        y = _names("method", standing.scored) | {"axis": {"grid": True, "title": None}}
+        layers = [
+            _layer(
+                pd.DataFrame(bounds, columns=["method", "accuracy", "high"]),
+                {"type": "rule", "color": BLUE, "strokeWidth": 2},
+                x=x,
+                x2={"field": "high"},
+                y=y,
+            ),
+            _layer(
+                scores.assign(accuracy=100 * scores["accuracy"]).iloc[::-1],
+                {"type": "point", "filled": True, "size": 55, "opacity": 1, "tooltip": True},
+                x=x,
+                y=y,
+                **_styles("split", ["test", "valid"], shape=["circle", "triangle-up"]),
+            ),
         ]
-        left.plot(
-            *np.reshape(points, (-1, 2)).T,
-            style,
-            color=colour,
-            label="complete" if status == "ok" else status,
-        )
-    best = np.fmax.accumulate(
-        [100 * t.scores["valid_accuracy"] if t.status == "ok" else np.nan for t in trials]
+        panels.append(_panel(f"{standing.task.title()}s", layers, height={"step": ROW_HEIGHT}))
+    return Drawing(panels, gutter=_gutter(standings[0].scored))
+
+
+def thresholds(points: pd.DataFrame, standings: list[Standing], x: str, y: str) -> Drawing:
+    """ROC or precision-recall curves, from a file of `evaluation.plots`."""
+    titles = {"false_vocal_rate": "false vocals (%)", "recall": "recall (%)", "precision": "precision (%)"}
+    points = points.assign(method=points["run"], **{key: 100 * points[key] for key in (x, y)})
+    panels = []
+    for standing in standings:
+        # A baseline that gives one answer has no curve, only two ends.
+        own = points[points["task"] == standing.task].groupby("run").filter(lambda curve: len(curve) > 2)
+        order = [name for name in standing.scored if name in set(own["run"])]
+        if order:
+            axes = {"x": _number(x, titles[x], domain=[0, 100]), "y": _number(y, titles[y], zero=False)}
+            layers = _lines(own[["method", "row", x, y]], order, order_by="row", **axes)
+            panels.append(_panel(f"{standing.task.title()}s", layers, height=280))
+    return Drawing(panels, methods=tuple(points["run"].unique()), separate_colours=True)
+
+
+def curves(runs: dict[str, tuple[str, Trial]], published: dict[str, float]) -> Drawing:
+    """The paper's Figure 13. Each run comes with the task that its curves measure."""
+    splits = ["valid", "test", "train"]
+    panels, lowest = [], min(_by_epoch(trial)["accuracy"].min() for _, trial in runs.values())
+    for name, (task, trial) in runs.items():
+        table = _by_epoch(trial)
+        x = _whole("epoch", 1, len(trial.history))
+        y = _number("accuracy", f"{task} accuracy (%)", domain=[10 * (lowest // 10), 100])
+        styles = _styles("split", splits, color=[BLUE, ORANGE, GREY], strokeDash=DASHES)
+        chosen = table[(table["epoch"] == trial.chosen_epoch) & (table["split"] == "valid")]
+        layers = [
+            _layer(table, {"type": "line", "strokeWidth": 1.8}, x=x, y=y, **styles),
+            _layer(chosen, {"type": "point", "size": 70, "opacity": 1}, x=x, y=y),
+        ]
+        if task == "clip" and name in published:
+            layers += _level(published[name], "published", y)
+        panels.append(_panel(f"{name}, on {task}s", layers, height=120))
+    return Drawing(panels, width=170, gutter=56)
+
+
+def fusion(
+    trials: list[Trial], accuracies: dict[int, float], published: tuple[float, float] | None
+) -> Drawing:
+    """The paper's Figure 14, with the loss that shows a failing trial. `accuracies` are on test clips."""
+    table = pd.DataFrame({"trial": [trial.number for trial in trials]})
+    table["accuracy"] = 100 * table["trial"].map(accuracies).astype(float)
+    table["text"] = ["diverged" if pd.isna(value) else f"{value:.1f}" for value in table["accuracy"]]
+    x = {"field": "trial", "type": "ordinal", "axis": {"labelAngle": 0}, "scale": {"paddingInner": 0.5}}
+    y = _number("accuracy", "clip accuracy on test (%)", domain=[0, 100])
+    bars = [
+        _layer(table.dropna(), {"type": "bar", "color": BLUE}, x=x, y=y),
+        _layer(table.fillna(0), {"type": "text", "dy": -7}, x=x, y=y, text={"field": "text"}),
+    ]
+    for level, which in zip(published or (), ("worst", "best"), strict=False):
+        bars += _level(level, f"published {which}", y)
+    losses = pd.DataFrame(
+        [(f"trial {t.number}", n, e["train_loss"]) for t in trials for n, e in enumerate(t.history, start=1)],
+        columns=["method", "epoch", "loss"],
     )
-    left.step([t.number for t in trials], best, where="post", color=ORANGE, label="best so far")
-    left.set(xlabel="trial (0 has the paper's settings)", ylabel="valid accuracy (%)")
-    left.xaxis.set_major_locator(MaxNLocator(integer=True))
-    left.legend()
-    right.barh(list(importance)[::-1], list(importance.values())[::-1], color=BLUE)
-    right.set(
-        xlabel="importance for the first epoch's accuracy"
-        if importance
-        else "too few trials to rank settings"
+    axes = {
+        "x": _whole("epoch", 1, max(len(t.history) for t in trials)),
+        "y": _number("loss", "training loss"),
+    }
+    lines = _lines(
+        losses, list(losses["method"].unique()), order_by="epoch", points=True, choice=False, **axes
     )
-    return _png(figure)
+    return Drawing([_panel("", bars, height=180), _panel("", lines, height=180)], separate_colours=True)
 
 
-@rc_context(STYLE)
-def cost(seconds: "pd.Series[float]", accuracy: "pd.Series[float]") -> str:
-    figure, (axes,) = _panels(1, 1, 4)
-    order = accuracy.sort_values(ascending=False).index
-    for rank, name in enumerate(order):
-        axes.plot(seconds[name], 100 * accuracy[name], "osD^vPX"[rank % 7], label=name)
-    axes.set(xlabel="training seconds for one trial, members included", ylabel="clip accuracy (%)", xlim=0)
-    figure.legend(loc="outside right upper")
-    return _png(figure)
+def search(found: Search, task: str) -> Drawing:
+    def kind(trial: Trial) -> str:
+        if trial.status == "pruned":
+            return "pruned"
+        return "sampled" if trial.facts.get("role", "sampled") == "sampled" else "given"
+
+    scored = [trial for trial in found.trials if trial.status in ("ok", "pruned") and trial.scores]
+    table = pd.DataFrame(
+        [(t.number, 100 * t.scores["valid_accuracy"], kind(t)) for t in scored],
+        columns=["trial", "accuracy", "kind"],
+    )
+    complete = table[table["kind"] != "pruned"]
+    x = _whole("trial", 0, found.trials[-1].number)
+    y = _number("accuracy", f"{task} accuracy on valid (%)", zero=False)
+    best = complete.assign(accuracy=list(accumulate(complete["accuracy"], max)))
+    styles = _styles("kind", ["given", "sampled", "pruned"], color=[ORANGE, BLUE, GREY], shape=SHAPES)
+    layers = [
+        _layer(best, {"type": "line", "interpolate": "step-after", "strokeWidth": 1}, x=x, y=y),
+        _layer(table, {"type": "point", "filled": True, "size": 70, "opacity": 1}, x=x, y=y, **styles),
+    ]
+    return Drawing([_panel("", layers, height=200)], width=500)
 
 
-@rc_context(STYLE)
-def shared_errors(wrong: dict[str, Array]) -> str:
+def importance(found: Search) -> Drawing:
+    table = pd.DataFrame(
+        [(name, 100 * share) for name, share in found.importance], columns=["setting", "share"]
+    )
+    x, names = _number("share", "share of the variance (%)"), list(table["setting"])
+    bars = _layer(table, {"type": "bar", "color": BLUE}, x=x, y=_names("setting", names))
+    return Drawing([_panel("", [bars], height={"step": ROW_HEIGHT})], width=500, gutter=_gutter(names))
+
+
+def cost(seconds: dict[str, float], clips: Standing) -> Drawing:
+    """A row for each method, so that every point has its name however many there are."""
+    names = sorted(seconds, key=clips.accuracy, reverse=True)
+    table = pd.DataFrame(
+        [(name, seconds[name], f"{cells.percent(clips.accuracy(name))}%") for name in names],
+        columns=["method", "seconds", "accuracy"],
+    )
+    x = _number("seconds", "training time (s)", domain=[0, 1.25 * table["seconds"].max()])
+    axes = {"x": x, "y": _names("method", names)}
+    layers = [
+        _layer(table, {"type": "bar", "color": BLUE, "tooltip": True}, **axes),
+        _layer(table, {"type": "text", "align": "left", "dx": 4}, text={"field": "accuracy"}, **axes),
+    ]
+    return Drawing([_panel("", layers, height={"step": ROW_HEIGHT})], width=500, gutter=_gutter(names))
+
+
+def shared_errors(wrong: dict[str, Array]) -> Drawing:
     """Of the clips that either of two methods gets wrong, the share that both do."""
-    table = np.array(
-        [[(a & b).sum() / max((a | b).sum(), 1) for b in wrong.values()] for a in wrong.values()]
-    )
-    figure, (axes,) = _panels(1, 1, 1.5 + 0.35 * len(wrong))
-    axes.imshow(table, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for (row, column), share in np.ndenumerate(table):
-        axes.text(
-            column,
-            row,
-            f"{100 * share:.0f}",
-            ha="center",
-            va="center",
-            color="white" if share > 0.6 else "black",
-        )
-    axes.set_xticks(range(len(wrong)), list(wrong), rotation=30, ha="right")
-    axes.set_yticks(range(len(wrong)), list(wrong))
-    return _png(figure)
+    rows = [
+        (a, b, share.order, cells.number(share.order, 0).text)
+        for a in wrong
+        for b in wrong
+        if a != b and (share := cells.share(np.sum(wrong[a] & wrong[b]), np.sum(wrong[a] | wrong[b])))
+    ]
+    table, names = pd.DataFrame(rows, columns=["one", "other", "share", "text"]), list(wrong)
+    axes = {
+        "x": _names("one", names) | {"axis": {"labelAngle": -50, "title": None}},
+        "y": _names("other", names),
+    }
+    shade = _number("share", "", domain=[0, 100], range=[0.03, 0.9]) | {"legend": None}
+    layers = [
+        _layer(table.dropna(), {"type": "rect", "color": BLUE, "tooltip": True}, opacity=shade, **axes),
+        _layer(
+            table[["one", "other", "text"]], {"type": "text", "fontSize": 10}, text={"field": "text"}, **axes
+        ),
+    ]
+    width = 21 * len(names)
+    panel = _panel("", layers, height={"step": 22})
+    return Drawing([panel], width=max(width, 500), least_width=width, gutter=_gutter(names))
 
 
-@rc_context(STYLE)
-def stress(table: pd.DataFrame) -> str:
+def stress(table: pd.DataFrame) -> Drawing:
     titles = {
         "level_db": "level (dB)",
         "voice_ratio_db": "voice over accompaniment (dB)",
         "vibrato_semitones": "vibrato (semitones)",
     }
-    figure, panels = _panels(table["test"].nunique(), 3, 2.8)
-    for axes, (test, rows) in zip(panels, table.groupby("test", sort=False), strict=True):
+    panels, order = [], list(table["method"].unique())
+    for test, rows in table.groupby("test", sort=False):
         tones = test == "vibrato_semitones"
-        for method, line in rows.groupby("method"):
-            axes.plot(
-                line["value"], 100 * (1 - line["accuracy"] if tones else line["accuracy"]), ".-", label=method
-            )
-        axes.set(
-            xlabel=titles[str(test)],
-            ylabel="false vocals (%)" if tones else "frame accuracy (%)",
-            title=rows["test_data"].iloc[0],
+        points = rows[["method", "value"]].assign(
+            score=100 * (1 - rows["accuracy"] if tones else rows["accuracy"])
         )
-        axes.set(
-            xticks=rows["value"].unique(),
-            ylim=(-3, 103) if tones else (min(50, 100 * rows["accuracy"].min() - 2), 101),
+        x = _number("value", titles[str(test)], nice=False) | {
+            "axis": {"values": rows["value"].unique().tolist()}
+        }
+        floor = 0 if tones else min(50, 10 * (points["score"].min() // 10))
+        y = _number(
+            "score", "frames called vocal (%)" if tones else "frame accuracy (%)", domain=[floor, 100]
         )
-    panels[0].legend()
-    return _png(figure)
+        layers = _lines(points, order, order_by="value", points=True, x=x, y=y)
+        panels.append(_panel(rows["test_data"].iloc[0], layers, height=190))
+    return Drawing(panels, width=240, methods=tuple(order))
+
+
+def _by_epoch(trial: Trial) -> pd.DataFrame:
+    rows = [
+        (number, split, 100 * epoch.get(f"{split}_accuracy", np.nan))
+        for number, epoch in enumerate(trial.history, start=1)
+        for split in ("train", "valid", "test")
+    ]
+    return pd.DataFrame(rows, columns=["epoch", "split", "accuracy"]).dropna()
+
+
+def _lines(
+    table: pd.DataFrame,
+    order: list[str],
+    *,
+    order_by: str,
+    points: bool = False,
+    choice: bool = True,
+    **axes: Spec,
+) -> list[Spec]:
+    """A line for each `method`. The first few in `order` are named in the legend, and the rest are grey.
+
+    With `choice`, the one that the reader has chosen is drawn again, boldly.
+    """
+    named = order[: len(COLOURS)]
+    path = axes | {
+        "order": {"field": order_by},
+        "detail": {"field": "method"},
+        "tooltip": {"field": "method"},
+    }
+    first, rest = table[table["method"].isin(named)], table[~table["method"].isin(named)]
+    layers = [
+        _layer(rest, {"type": "line", "color": GREY, "strokeWidth": 0.8, "opacity": 0.5}, **path),
+        _layer(
+            first, {"type": "line", "strokeWidth": 2}, **path, **_styles("method", named, strokeDash=DASHES)
+        ),
+    ]
+    if points:
+        fill = {"field": "method", "scale": {"domain": named, "range": COLOURS}, "legend": None}
+        layers.append(_layer(first, {"type": "circle", "opacity": 1}, **axes, fill=fill))
+    if choice:
+        bold = _layer(table, {"type": "line", "strokeWidth": 3}, **path)
+        layers.append(bold | {"transform": [{"filter": "datum.method === chosen"}]})
+    return layers
+
+
+def _level(value: float, label: str, y: Spec) -> list[Spec]:
+    """A dotted line across the panel, with its label."""
+    table = pd.DataFrame({y["field"]: [value], "label": label})
+    text = {"type": "text", "align": "left", "dx": 3, "dy": -6, "fontSize": 10}
+    return [
+        _layer(table, {"type": "rule", "strokeDash": [1, 3]}, y=y),
+        _layer(table, text, x={"value": 0}, y=y, text={"field": "label"}),
+    ]
+
+
+def _panel(title: str, layers: list[Spec], *, height: int | Spec) -> Spec:
+    return {"layer": layers, "height": height, **({"title": title} if title else {})}
+
+
+def _layer(table: pd.DataFrame, mark: Spec, **encoding: Any) -> Spec:
+    values = json.loads(table.to_json(orient="records", double_precision=3))
+    return {"data": {"values": values}, "mark": mark, "encoding": encoding}
+
+
+def _styles(field: str, names: list[str], **ranges: list[Any]) -> dict[str, Spec]:
+    """A colour for each name, and whatever else `ranges` gives it. They share one legend."""
+    return {
+        channel: {"field": field, "title": None, "scale": {"domain": names, "range": values[: len(names)]}}
+        for channel, values in ({"color": COLOURS} | ranges).items()
+    }
+
+
+def _number(field: str, title: str, **scale: Any) -> Spec:
+    return {"field": field, "type": "quantitative", "title": title or None, "scale": scale}
+
+
+def _whole(field: str, first: int, last: int) -> Spec:
+    axis = {"tickMinStep": 1, "format": "d", "tickCount": min(max(last - first, 1), 6)}
+    return _number(field, field, domain=[first, max(last, first + 1)], nice=False, padding=6) | {"axis": axis}
+
+
+def _names(field: str, names: list[str]) -> Spec:
+    return {"field": field, "type": "nominal", "title": None, "scale": {"domain": names}}
+
+
+def _gutter(names: list[str]) -> int:
+    """Room for the longest of these as an axis's label."""
+    return 30 + 6 * min(max(map(len, names), default=0), 30)
