@@ -52,7 +52,7 @@ def reed(length: int, key_hz: float, rng: Generator) -> Array:
     centres_hz = rng.uniform([400, 1000, 2400], [750, 1900, 3400])
     sound = _unit(np.asarray(sum(_resonate(source, hz, hz / 250) for hz in centres_hz))) * _envelope(notes)
     for note in notes:
-        _add_hiss(sound[note], rng.uniform(0, 0.5), rng)
+        _add_hiss(sound[note], rng.uniform(0, 0.3), rng)
     return _unit(sound)
 
 

@@ -30,9 +30,9 @@ class Genre:
 
 PLAIN = Genre((1.2, 2.2), _synthesis.lead, 0.6)  # of every song, if demo.json names no genres
 GENRES = {
-    "ballad": Genre((0.25, 1.2), _synthesis.lead, 0.8, cymbal_level=0.08),
-    "jazz": Genre((0.5, 1.4), _synthesis.reed, 0.8),
-    "rock": Genre((0.5, 1.4), _synthesis.wah, 0.8, cymbal_level=0.25),
+    "ballad": Genre((0.35, 1.3), _synthesis.lead, 0.8, cymbal_level=0.08),
+    "jazz": Genre((0.6, 1.5), _synthesis.reed, 0.8),
+    "rock": Genre((0.6, 1.5), _synthesis.wah, 0.8, cymbal_level=0.2),
 }
 
 

@@ -34,6 +34,7 @@ def theme(ink: str, grid: str) -> Spec:
         "view": {"stroke": None},
         "mark": {"color": ink},
         "title": {"color": ink, "fontSize": 12},
+        "axisQuantitative": {"tickCount": 6},
         "axis": text | {"gridColor": grid, "domainColor": GREY, "tickColor": GREY, "titleFontSize": 12},
         "legend": text | {"orient": "top", "title": None, "columns": 3, "symbolSize": 250},
         "concat": {"spacing": 16},
@@ -274,7 +275,7 @@ def _lines(
     }
     first, rest = table[table["method"].isin(named)], table[~table["method"].isin(named)]
     layers = [
-        _layer(rest, {"type": "line", "color": GREY, "strokeWidth": 0.8, "opacity": 0.5}, **path),
+        _layer(rest, {"type": "line", "color": GREY, "strokeWidth": 1, "opacity": 0.6}, **path),
         _layer(
             first, {"type": "line", "strokeWidth": 2}, **path, **_styles("method", named, strokeDash=DASHES)
         ),
@@ -299,7 +300,8 @@ def _level(value: float, label: str, y: Spec) -> list[Spec]:
 
 
 def _panel(title: str, layers: list[Spec], *, height: int | Spec) -> Spec:
-    return {"layer": layers, "height": height, **({"title": title} if title else {})}
+    drawn = [layer for layer in layers if layer["data"]["values"]]
+    return {"layer": drawn, "height": height, **({"title": title} if title else {})}
 
 
 def _layer(table: pd.DataFrame, mark: Spec, **encoding: Any) -> Spec:
