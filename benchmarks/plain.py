@@ -39,13 +39,16 @@ def fit(name: str) -> None:
     data = {}
     for split in ("train", "valid", "test"):
         rows = corpus.clips_of(corpus.songs_in(split))
-        data[split] = Inputs(recipe).of_clips(corpus, rows), keras.utils.to_categorical(corpus.truth(rows), 2)
+        data[split] = (
+            Inputs(recipe).for_clips(corpus, rows),
+            keras.utils.to_categorical(corpus.truth(rows), 2),
+        )
     moments = {
         key: (x[::18].mean(axis=(0, 1)), x[::18].var(axis=(0, 1))) for key, x in data["train"][0].items()
     }
     histories, size = [], recipe.train.batch_size
-    for trial in range(recipe.train.trials):
-        network = model.for_training(model.build(recipe, trial, moments), recipe.network, 1)
+    for _ in range(recipe.train.trials):
+        network = model.for_training(model.build(recipe, moments), recipe.network, 1)
         histories.append([])
         for _ in range(recipe.train.epochs):
             started = time.perf_counter()

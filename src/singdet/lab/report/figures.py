@@ -54,7 +54,8 @@ def curves(runs: dict[str, Trial], figures: dict[str, float]) -> str:
         axes.plot(
             trial.chosen_epoch, test[trial.chosen_epoch], "o", color="black", mfc="none", label="chosen epoch"
         )
-        axes.plot(test.idxmax(), test.max(), "x", color="black", label="best test epoch")
+        if test.notna().any():
+            axes.plot(test.idxmax(), test.max(), "x", color="black", label="best test epoch")
         axes.axhline(
             figures.get(name, np.nan), color="black", ls=":", lw=1, label="published" if figures else None
         )
