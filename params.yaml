@@ -34,7 +34,7 @@ models:
   slstm: {method: slstm, features: stft, dropout: 0.5}
   clstm: {method: clstm, features: stft, dropout: 0.1, planes: 1}  # or 3 planes
   capsnet: {method: capsnet, features: mfcc, dropout: 0.5, routings: 3}
-  fast: {method: fast, features: mel50, augment: true}  # the network of `singdet detect`
+  fast: {method: fast, features: mel50, augment: false, batch_size: 4, excerpt_hops: 36}  # `singdet detect`'s network
 
 students: {}  # networks that learn from a teacher; try `singdet add fast_distilled`
 

@@ -36,6 +36,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 PRESETS["survey"] = PRESETS["cpu"] | {"train.trials": 1}
 
+FAST = {"augment": True, "batch_size": 16, "excerpt_hops": 72}
+# On the demo's few minutes of audio, those would leave it three steps an epoch.
+FAST_ON_DEMO = {"augment": False, "batch_size": 4, "excerpt_hops": 36}
+
 
 def survey() -> list[str]:
     return list(YAML().load(edits.ENTRIES)["survey"])
@@ -43,12 +47,15 @@ def survey() -> list[str]:
 
 def apply(name: str) -> None:
     """Another preset takes the survey's methods out again, if all are as it left them."""
-    reading.load()
+    models, values = reading.load().models, PRESETS[name]
+    if "fast" in models and models["fast"].method == "fast":  # and not, say, the shipped bundle
+        settings = FAST_ON_DEMO if name == "demo" else FAST
+        values = values | {f"models.fast.{key}": value for key, value in settings.items()}
     if name == "survey":
         edits.add(survey())
     else:
         _remove_survey()
-    edits.set_values(PRESETS[name])
+    edits.set_values(values)
 
 
 def _remove_survey() -> None:

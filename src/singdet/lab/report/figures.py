@@ -145,7 +145,8 @@ def fusion(
     lines = _lines(
         losses, list(losses["method"].unique()), order_by="epoch", points=True, choice=False, **axes
     )
-    return Drawing([_panel("", bars, height=180), _panel("", lines, height=180)], separate_colours=True)
+    panels = [_panel("", layers, height=180) for layers in (bars, lines)]
+    return Drawing([panel for panel in panels if panel["layer"]], separate_colours=True)
 
 
 def search(found: Search, task: str) -> Drawing:
