@@ -38,7 +38,7 @@ def sign_flip_p(differences: Array) -> float:
 
 def smallest_p(units: int) -> float:
     """The least that `sign_flip_p` can give for this many songs, which is when one method wins them all."""
-    return sign_flip_p(np.ones(units))
+    return max(2.0 ** (1 - units), 1 / (DRAWS + 1))
 
 
 def holm(p_values: Array) -> Array:

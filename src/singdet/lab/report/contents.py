@@ -33,7 +33,7 @@ def sections(study: Study) -> list[Section]:
             "Search trials are shorter than full ones, and never see test data.",
             [block for search in study.searches if search.trials for block in _search(study, search)],
         ),
-        Section("stress", "Stress", "Where the methods break", blocks=list(_stress())),
+        Section("stress", "Stress", "Where the methods break", blocks=list(_stress(study))),
         Section("errors", "Errors", "Which errors the methods make", blocks=list(_errors(study))),
         Section("data", "Data", "The corpora", blocks=[_corpora(study)]),
     ]
@@ -207,13 +207,15 @@ def _search(study: Study, search: Search) -> Iterator[Block]:
     yield Block(f"importance_{name}", f"Which settings of {name} matter", note, drawing=ranking)
 
 
-def _stress() -> Iterator[Block]:
+def _stress(study: Study) -> Iterator[Block]:
     table = pd.read_csv(layout.REPORTS / "stress.csv", keep_default_na=False)
+    marked = {corpus.name: f"{corpus.name} (synthetic)" for corpus in study.corpora if corpus.synthetic}
     yield Block(
         "stress",
         "Frames, against level, the voice's share of the mix, and vibrato",
         "The tones have no voice, so every frame of them that is called vocal is wrong.",
-        drawing=figures.stress(table),
+        drawing=figures.stress(table.replace({"test_data": marked})),
+        synthetic=bool(table["test_data"].isin(list(marked)).any()),
     )
 
 
@@ -243,7 +245,7 @@ def _errors(study: Study) -> Iterator[Block]:
 
 
 def _ways_to_split(study: Study) -> dict[str, dict[int, str]]:
-    """Each test song's name, and its value in each column of the corpus that tells any of them apart."""
+    """Each test song's name, and its value in each column of the corpus that puts them in groups."""
     songs = study.main.songs_in("test")
     columns = {
         song.number: {
@@ -254,7 +256,7 @@ def _ways_to_split(study: Study) -> dict[str, dict[int, str]]:
     splits = {}
     for column in dict.fromkeys(column for own in columns.values() for column in own):
         values = {number: own.get(column) or "(none)" for number, own in columns.items()}
-        if len(set(values.values())) > 1:
+        if 1 < len(set(values.values())) < len(songs):
             splits[column] = values
     return splits | {"song": {song.number: printable(song.name) for song in songs}}
 

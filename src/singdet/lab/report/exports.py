@@ -62,7 +62,7 @@ def as_svg(drawing: Drawing, *, synthetic: bool) -> str:
     }
     if synthetic:
         specification["title"] = {"text": SYNTHETIC, "anchor": "end", "fontWeight": "normal"}
-    return vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
+    return str(vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]))
 
 
 def as_csv(table: pd.DataFrame, *, synthetic: bool) -> str:

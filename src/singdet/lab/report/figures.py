@@ -93,8 +93,8 @@ def thresholds(points: pd.DataFrame, standings: list[Standing], x: str, y: str) 
         own = points[points["task"] == standing.task].groupby("run").filter(lambda curve: len(curve) > 2)
         order = [name for name in standing.scored if name in set(own["run"])]
         if order:
-            axes = {"x": _number(x, titles[x], domain=[0, 100]), "y": _number(y, titles[y], zero=False)}
-            layers = _lines(own[["method", "row", x, y]], order, order_by="row", **axes)
+            across, up = _number(x, titles[x], domain=[0, 100]), _number(y, titles[y], zero=False)
+            layers = _lines(own[["method", "row", x, y]], order, order_by="row", x=across, y=up)
             panels.append(_panel(f"{standing.task.title()}s", layers, height=280))
     return Drawing(panels, methods=tuple(points["run"].unique()), separate_colours=True)
 
@@ -203,7 +203,7 @@ def shared_errors(wrong: dict[str, Array]) -> Drawing:
         (a, b, share.order, cells.number(share.order, 0).text)
         for a in wrong
         for b in wrong
-        if a != b and (share := cells.share(np.sum(wrong[a] & wrong[b]), np.sum(wrong[a] | wrong[b])))
+        if a != b and (share := cells.share((wrong[a] & wrong[b]).sum(), (wrong[a] | wrong[b]).sum()))
     ]
     table, names = pd.DataFrame(rows, columns=["one", "other", "share", "text"]), list(wrong)
     axes = {

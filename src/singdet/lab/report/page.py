@@ -50,9 +50,14 @@ def _render(study: Study, sections: list[Section]) -> str:
         links=exports.links,
         counted=cells.counted,
         data=_for_script(study, sections),
-        # Vega, Vega-Lite and vega-embed, which vl-convert carries.
-        vega=Markup(vl_convert.javascript_bundle().replace("</script", r"<\/script")),
+        vega=_chart_library(),
     )
+
+
+def _chart_library() -> Markup:
+    """Vega, Vega-Lite and vega-embed, which vl-convert carries. The page's script finds `vegaEmbed`."""
+    bundle = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    return Markup(bundle.replace("</script", r"<\/script"))
 
 
 def _for_script(study: Study, sections: list[Section]) -> dict[str, Any]:
