@@ -14,7 +14,7 @@ from singdet.lab.training.records import Trial
 
 
 def standing(scores, songs=12):
-    """`scores` holds each run's accuracy on valid and on each test song; the second is None if it diverged."""
+    """`scores` holds each run's accuracy on valid and on each test song; None if it diverged."""
     rows, counts = [], []
     for name, (valid, test) in scores.items():
         row = {"run": name, "method": name, "trial": 0, "train_data": "a", "test_data": "a", "task": "clip"}
@@ -107,7 +107,8 @@ def test_tuning_says_what_it_gained_and_where_the_winner_came_from():
 def test_an_importance_takes_enough_trials():
     assert not search(*["sampled"] * 9).has_importance
     assert not search(*["sampled"] * 12, settings=12).has_importance
-    assert (found := search(*["sampled"] * 10)).has_importance
+    found = search(*["sampled"] * 10)
+    assert found.has_importance
     for drawing, word in (
         (figures.importance(found), "setting2"),
         (figures.search(found, "clip"), "sampled"),

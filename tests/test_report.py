@@ -17,23 +17,26 @@ from singdet.lab.project import reading
 from singdet.lab.runs import plan
 
 HOSTILE = "=1+1 <img src=x onerror=alert(1)> 50% & $_"
+NETWORK = {"method": "scnn", "features": "stft", "optimizer": "adam", "dropout": 0.1}
 FOREST = {"method": "lehner2013", "features": "coarse"}
 PARAMS = TINY | {
     "data": {"name": "mine", "reader": "labelled", "root": "data/mine"},
     "corpora": {"demo": {"root": "data/demo"}},
-    "features": TINY["features"]
-    | {"coarse": {"kind": "stack", "hop_samples": 3200, "parts": [{"kind": "mfcc", "coefficients": 12}]}},
-    "train": TINY["train"] | {"epochs": 2},
-    "models": TINY["models"] | {"lehner2013": FOREST},
-    "ensembles": {"mean": {"kind": "vote", "soft": True, "members": ["mcnn", "lehner2013"]}},
+    "features": {
+        "stft": {"kind": "stft", "log": True},
+        "coarse": {"kind": "stack", "hop_samples": 3200, "parts": [{"kind": "mfcc", "coefficients": 12}]},
+    },
+    "train": TINY["train"] | {"epochs": 6},
+    "models": {"scnn": NETWORK, "lehner2013": FOREST},
+    "ensembles": {"mean": {"kind": "vote", "soft": True, "members": ["scnn", "lehner2013"]}},
 }
-RUNS = ["mcnn", "lehner2013", "mean", "majority"]
+RUNS = ["scnn", "lehner2013", "mean", "majority"]
 
 
 def write_corpus(root, scratch):
     """The demo's songs as a user's own, with a column of genres and a song whose name is hostile."""
     songs = {"train": 6, "valid": 3, "test": 9}
-    write(scratch / "demo.json", json.dumps({"seed": 1, "songs": songs, "seconds": 12, "genres": ["ballad"]}))
+    write(scratch / "demo.json", json.dumps({"seed": 1, "songs": songs, "seconds": 12}))
     rows = [("lost song", 0, 1, "sing", "train", "folk")]
     for number, track in enumerate(datasets.find("demo").read(scratch).tracks):
         recording, name = track.load(), HOSTILE if track.name == "test 0" else track.name
@@ -118,7 +121,7 @@ def column(page, block, number):
 def test_the_findings_agree_with_the_results(page, summary, task):
     rows, text = summary.loc[task].loc[RUNS], find(page, f"#findings-{task}").text
     valid, test = 100 * rows["valid_accuracy"], 100 * rows["accuracy"]
-    leader, member = valid.drop("majority").idxmax(), valid[["mcnn", "lehner2013"]].idxmax()
+    leader, member = valid.drop("majority").idxmax(), valid[["scnn", "lehner2013"]].idxmax()
     low, high = 100 * rows.loc[leader, ["accuracy_low", "accuracy_high"]]
     assert (
         f"{leader} is the best on valid, with {valid[leader]:.1f}%, and scores {test[leader]:.1f}% on test "
@@ -193,7 +196,7 @@ def test_charts_fit_a_phone_and_follow_dark_mode(page):
     assert inks == ["#1c232b", "#dfe4ea"]
     bold = "[data-chart=roc] path[stroke-width='3']"
     assert not each(page, bold)
-    choose(page, "#block-roc select", "mcnn")
+    choose(page, "#block-roc select", "scnn")
     wait_for(lambda: len(each(page, bold)) == 2, 20)  # on clips and on frames
     assert not [entry for entry in page.get_log("browser") if entry["level"] == "SEVERE"]
 
@@ -203,7 +206,7 @@ def test_the_page_says_what_it_shows_and_keeps_names_as_text(page):
     assert page.title == "singdet on mine" and HOSTILE in each(page, "#songs option")
     assert not each(page, "img[src=x]")
     assert column(page, "errors_clip_by_genre", 2) == ["</script>jazz", "folk"]
-    for part in ("Table 2", "Table 4", "Table 5", "Table 6", "Figure 13", "mcnn, on clips", "lost song"):
+    for part in ("Table 2", "Table 4", "Table 5", "Table 6", "Figure 13", "scnn, on clips", "lost song"):
         assert part in text
     assert "a random forest" in find(page, "#block-leaderboard_clip").text
     assert "ublished" not in text  # nothing was published for this corpus
@@ -214,7 +217,7 @@ def test_every_figure_and_table_is_a_linked_file_and_marked_if_synthetic(done):
     linked = set(re.findall(r'href="((?:figures|tables)/.*?)"', (reports / "index.html").read_text("utf-8")))
     assert linked == {f"{f}/{path.name}" for f in ("figures", "tables") for path in (reports / f).iterdir()}
     for name in ("accuracy", "roc", "precision_recall", "training", "cost", "shared_errors"):
-        assert "mcnn" in ElementTree.parse(reports / f"figures/{name}.svg").getroot().itertext()
+        assert "scnn" in " ".join(ElementTree.parse(reports / f"figures/{name}.svg").getroot().itertext())
         assert (reports / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")
     # Only the tables that show the second corpus have synthetic results.
     marked = {path.stem for path in reports.glob("*/*-synthetic.*")}
@@ -235,9 +238,9 @@ def test_errors_by_song_and_genre_and_the_plots_add_up_to_the_results(done, summ
     cells = pd.read_csv(done / "reports/plots/confusion.csv").query("task == @task")
     missed = cells.query("truth == 'vocal' and prediction == 'no vocal'").set_index("run")["count"]
     assert list(missed[RUNS]) == list(expected["vocal_missed"])
-    roc = pd.read_csv(done / "reports/plots/roc.csv").query("task == @task and run == 'mcnn'")
+    roc = pd.read_csv(done / "reports/plots/roc.csv").query("task == @task and run == 'scnn'")
     area = (roc["false_vocal_rate"].diff() * roc["recall"].rolling(2).mean()).sum()
-    assert area == pytest.approx(expected.loc["mcnn", "auc"], abs=0.01)
+    assert area == pytest.approx(expected.loc["scnn", "auc"], abs=0.01)
 
 
 def test_dvc_plots_draws_the_curves_and_the_confusion_matrices(done):
@@ -246,9 +249,14 @@ def test_dvc_plots_draws_the_curves_and_the_confusion_matrices(done):
         name: set(ElementTree.fromstring(vl_convert.vegalite_to_svg(found[0]["content"])).itertext())
         for name, found in plots.items()
     }
-    assert {"on clips", "valid_accuracy"} <= drawn["reports/curves/mcnn.csv"]
+    assert {"on clips", "valid_accuracy"} <= drawn["reports/curves/scnn.csv"]
     for name in ("roc", "precision_recall"):
         assert {"frames of mine, workspace", "lehner2013"} <= drawn[f"reports/plots/{name}.csv"]
+    # DVC gives numbers as text, by which a curve's points would be joined out of order.
+    svg = vl_convert.vegalite_to_svg(plots["reports/plots/roc.csv"][0]["content"])
+    paths = re.findall(r'aria-roledescription="line mark" d="(.*?)"', svg)
+    across = [[float(x) for x in re.findall(r"[ML]([\d.]+),", path)] for path in paths]
+    assert len(across) == 2 * len(RUNS) and all(xs == sorted(xs) for xs in across)
     assert {"mean: clips of mine, workspace", "no vocal"} <= drawn["reports/plots/confusion.csv"]
 
 

@@ -69,7 +69,8 @@ def write(config: Config, corpus: Corpus) -> None:
     for path, columns in COLUMNS.items():
         frame = pd.DataFrame(rows[path], columns=["run", "trial", "data", "task", *columns])
         write_text(path, frame.to_csv(index_label="row", float_format="%.4f", lineterminator="\n"))
-    write_text(CURVES / ".keep", "Each network's mean curves, for `dvc plots`.\n")
+    if not any(CURVES.glob("*.csv")):  # DVC needs the folder, but `dvc plots` warns of any other file in it
+        write_text(CURVES / ".keep", "Each network's mean curves, for `dvc plots`.\n")
     for name, template in _templates().items():
         write_text(FOLDER / f"{name}.template", json.dumps(template, indent=1) + "\n")
 
@@ -87,7 +88,7 @@ def _cells(counts: Counts) -> Iterator[tuple[str, str, int]]:
 
 
 def _templates() -> dict[str, dict[str, Any]]:
-    """DVC fills in what stands between angle brackets, and gives each row its revision as `rev`."""
+    """DVC fills in what stands between angle brackets, adds the revision as `rev`, and gives all cells as text."""
 
     def template(heading: str, columns: int, panel: dict[str, Any], *transforms: Any) -> dict[str, Any]:
         return {
@@ -104,7 +105,7 @@ def _templates() -> dict[str, dict[str, Any]]:
         return {"field": field, "type": "quantitative", "scale": {"zero": False}}
 
     by_epoch = {
-        "mark": "line",
+        "mark": {"type": "line", "point": True},  # a method that is no network has one epoch
         "encoding": {
             "x": number("epoch"),
             "y": number("accuracy"),
@@ -126,7 +127,7 @@ def _templates() -> dict[str, dict[str, Any]]:
     matrix = {
         "width": 220,
         "height": 80,
-        "encoding": {"x": {"field": "prediction"}, "y": {"field": "truth"}},
+        "encoding": {"x": {"field": "prediction", "axis": {"labelAngle": 0}}, "y": {"field": "truth"}},
         "layer": [
             {"mark": {"type": "rect", "opacity": 0.6}, "encoding": {"color": number("share")}},
             {"mark": "text", "encoding": {"text": count}},
@@ -142,7 +143,7 @@ def _templates() -> dict[str, dict[str, Any]]:
             {"fold": splits, "as": ["split", "accuracy"]},
             {"filter": "datum.accuracy !== ''"},  # a test curve of another test split is blank
         ),
-        "thresholds": template(place, 2, by_threshold),
+        "thresholds": template(place, 2, by_threshold, {"calculate": "toNumber(datum.row)", "as": "row"}),
         "confusion": template(
             f"datum.run + ': ' + {place}",
             4,

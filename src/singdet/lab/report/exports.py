@@ -62,7 +62,7 @@ def as_svg(drawing: Drawing, *, synthetic: bool) -> str:
     }
     if synthetic:
         specification["title"] = {"text": SYNTHETIC, "anchor": "end", "fontWeight": "normal"}
-    return str(vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]))
+    return vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
 
 
 def as_csv(table: pd.DataFrame, *, synthetic: bool) -> str:
@@ -76,7 +76,7 @@ def as_csv(table: pd.DataFrame, *, synthetic: bool) -> str:
         for part in dict.fromkeys(part for cell in column for part in cell.numbers) or [""]:
             columns[f"{name} {part}".strip()] = [cell.numbers.get(part) for cell in column]
     frame = pd.DataFrame(columns).assign(synthetic=synthetic)
-    return frame.to_csv(index=False, float_format="%.8g", lineterminator="\n")
+    return str(frame.to_csv(index=False, float_format="%.8g", lineterminator="\n"))
 
 
 def as_latex(table: pd.DataFrame, caption: str, *, synthetic: bool) -> str:

@@ -32,7 +32,7 @@ def theme(ink: str, grid: str) -> Spec:
         "background": "transparent",
         "font": "Helvetica, Arial, Liberation Sans, sans-serif",
         "view": {"stroke": None},
-        "mark": {"color": ink},
+        **{kind: {"color": ink} for kind in ("mark", "rule", "text")},
         "title": {"color": ink, "fontSize": 12},
         "axisQuantitative": {"tickCount": 6},
         "axis": text | {"gridColor": grid, "domainColor": GREY, "tickColor": GREY, "titleFontSize": 12},
