@@ -88,7 +88,7 @@ def _cells(counts: Counts) -> Iterator[tuple[str, str, int]]:
 
 
 def _templates() -> dict[str, dict[str, Any]]:
-    """DVC fills in what stands between angle brackets, adds the revision as `rev`, and gives all cells as text."""
+    """DVC fills in the angle brackets, adds the revision as `rev`, and gives all cells as text."""
 
     def template(heading: str, columns: int, panel: dict[str, Any], *transforms: Any) -> dict[str, Any]:
         return {
