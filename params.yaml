@@ -27,7 +27,7 @@ train:
   precision: auto  # or float32, bfloat16
 
 models:
-  mcnn: {method: mcnn, features: mfcc, dropout: 0.5}
+  mcnn: {method: mcnn, features: mfcc, dropout: 0.1, optimizer: adam, epoch_share: 2}
   scnn: {method: scnn, features: stft, dropout: 0.5}
   ecnn: {method: ecnn, features: pcm, dropout: 0.5}
   sample_cnn: {method: sample_cnn, features: pcm, dropout: 0.5}

@@ -36,9 +36,12 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 PRESETS["survey"] = PRESETS["cpu"] | {"train.trials": 1}
 
-FAST = {"augment": True, "batch_size": 16, "excerpt_hops": 72}
-# On the demo's few minutes of audio, those would leave it three steps an epoch.
-FAST_ON_DEMO = {"augment": False, "batch_size": 4, "excerpt_hops": 36}
+# With their usual settings, these two learn nothing from the demo's few minutes of audio.
+# Each setting has its value on the demo, and its usual one.
+ON_DEMO: dict[str, dict[str, tuple[Any, Any]]] = {
+    "mcnn": {"dropout": (0.1, 0.5), "optimizer": ("adam", "adadelta"), "epoch_share": (2, 1)},
+    "fast": {"augment": (False, True), "batch_size": (4, 16), "excerpt_hops": (36, 72)},
+}
 
 
 def survey() -> list[str]:
@@ -47,15 +50,26 @@ def survey() -> list[str]:
 
 def apply(name: str) -> None:
     """Another preset takes the survey's methods out again, if all are as it left them."""
-    models, values = reading.load().models, PRESETS[name]
-    if "fast" in models and models["fast"].method == "fast":  # and not, say, the shipped bundle
-        settings = FAST_ON_DEMO if name == "demo" else FAST
-        values = values | {f"models.fast.{key}": value for key, value in settings.items()}
+    reading.load()
     if name == "survey":
         edits.add(survey())
     else:
         _remove_survey()
-    edits.set_values(values)
+    edits.set_values(PRESETS[name] | _demo_settings(for_demo=name == "demo"))
+
+
+def _demo_settings(*, for_demo: bool) -> dict[str, Any]:
+    """Another preset takes the demo's values back, and leaves those that the user has set."""
+    models, values = YAML(typ="safe").load(layout.PARAMS).get("models") or {}, {}
+    for name, settings in ON_DEMO.items():
+        if (entry := models.get(name) or {}).get("method") == name:  # and not, say, the shipped bundle
+            # One such value alone may be the user's choice, so two must be the demo's.
+            same = [key for key, (demo, _) in settings.items() if entry.get(key) == demo]
+            if for_demo:
+                values |= {f"models.{name}.{key}": demo for key, (demo, _) in settings.items()}
+            elif len(same) > 1:
+                values |= {f"models.{name}.{key}": settings[key][1] for key in same}
+    return values
 
 
 def _remove_survey() -> None:

@@ -1,4 +1,4 @@
-"""The demo's genres, and the further columns of a corpus."""
+"""The demo, with its genres and its own settings, and the further columns of a corpus."""
 
 import json
 
@@ -7,7 +7,9 @@ import pytest
 
 from helpers import ROOT, noise, write, write_audio
 from singdet.errors import SingdetError
+from singdet.lab import methods
 from singdet.lab.datasets import demo, labelled
+from singdet.lab.project import creation, edits, presets, reading
 
 PLAN = {"seed": 0, "songs": {"train": 12, "valid": 4, "test": 4}, "seconds": 28}
 
@@ -46,3 +48,25 @@ def test_a_tables_further_columns_are_those_with_one_value_for_each_song(tmp_pat
     ]
     write(tmp_path / "labels.csv", "\r\n".join(rows))
     assert {t.name: t.columns for t in labelled.read(tmp_path).tracks} == {"a": {"Genre": "r;b"}, "b": {}}
+
+
+@pytest.mark.parametrize("preset", ["cpu", "paper", "survey"])
+def test_other_presets_take_the_demos_settings_back(tmp_path, monkeypatch, preset):
+    creation.create(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    presets.apply(preset)
+    models = reading.load().models
+    assert models["fast"] == methods.parse({"method": "fast", "features": "mel50", "augment": True})
+    assert models["mcnn"] == methods.parse({"method": "mcnn", "features": "mfcc", "dropout": 0.5})
+
+
+def test_presets_leave_the_users_own_fast_and_mcnn(tmp_path, monkeypatch):
+    creation.create(tmp_path, ["mcnn"])
+    monkeypatch.chdir(tmp_path)
+    own = {"method": "mcnn", "features": "mfcc", "dropout": 0.1}
+    edits.set_values({"models.mcnn": own, "models.fast": {"method": "bundle", "source": "fast"}})
+    before = reading.load().models
+    presets.apply("cpu")
+    assert reading.load().models == before
+    presets.apply("demo")
+    assert reading.load().models["fast"] == before["fast"]
