@@ -62,11 +62,15 @@ def own_names(package: str) -> list[str]:
     return _modules_in(str(root / SUBFOLDERS[package])) if root and package in SUBFOLDERS else []
 
 
+def require(package: str, name: str) -> None:
+    if name not in names(package):
+        raise UnknownName(f"{name!r} is unknown; choose from {', '.join(names(package))}")
+
+
 def load(package: str, name: str) -> ModuleType:
+    require(package, name)
     if name in own_names(package):
         return _import_own(f"{PACKAGE}.{SUBFOLDERS[package]}.{name}")
-    if name not in _built_in(package):
-        raise UnknownName(f"{name!r} is unknown; choose from {', '.join(names(package))}")
     return importlib.import_module(f"{package}.{name}")
 
 

@@ -1,58 +1,67 @@
 """One form for each ONNX graph, so that the same weights always export to the same bytes.
 
-The converter varies its order of nodes, its names, and which of several equal constants it keeps.
+The converter varies its order of nodes, its names, where it copies a value, and which of several equal
+constants it keeps.
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+import onnx
+
 
 def make_canonical(path: Path) -> None:
-    import onnx
-
     model = onnx.load(path)
-    _rewrite(model.graph, {value.name: value.name for value in model.graph.input}, count())
-    opsets = sorted((opset.domain, opset.version) for opset in model.opset_import)
-    model.ClearField("opset_import")
-    model.opset_import.extend(onnx.helper.make_opsetid(*opset) for opset in opsets)
+    fresh_names = (f"value_{number}" for number in count())
+    _rewrite(model.graph, {value.name: value.name for value in model.graph.input}, fresh_names)
+    model.opset_import.sort(key=lambda opset: opset.domain)
     onnx.save(model, path)
 
 
-def _rewrite(graph: Any, outer: dict[str, str], numbers: Iterator[int]) -> None:
+def _rewrite(graph: Any, outer: dict[str, str], fresh_names: Iterator[str]) -> None:
     """Order and name everything by a walk back from the outputs. `outer` has the names already given."""
-    names = outer | {"": ""}
-    for value in graph.input:
-        names.setdefault(value.name, f"value_{next(numbers)}")
+    names = {value.name: next(fresh_names) for value in graph.input} | outer | {"": ""}
     constants = {tensor.name: tensor for tensor in graph.initializer}
-    nodes = _in_order(graph)
-    kept: dict[bytes, tuple[str, str]] = {}  # for each distinct constant, its new name and its old one
-    for node in nodes:
-        for name in (name for name in _needs(node) if name in constants and name not in names):
-            constants[name].name = ""
-            first = kept.setdefault(constants[name].SerializeToString(), (f"value_{next(numbers)}", name))
-            names[name] = first[0]
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                _rewrite(attribute.g, names, numbers)
-        names |= {name: f"value_{next(numbers)}" for name in node.output if name}
+    distinct: dict[bytes, Any] = {}
+
+    def name_constants(needed: list[str]) -> None:
+        for name in (name for name in needed if name in constants and name not in names):
+            tensor = deepcopy(constants[name])
+            tensor.name = ""
+            if (kept := distinct.setdefault(tensor.SerializeToString(), tensor)) is tensor:
+                kept.name = next(fresh_names)
+            names[name] = kept.name
+
+    nodes = []
+    for node in map(deepcopy, _in_order(graph)):
+        name_constants(_needs(node))
+        if node.op_type == "Identity":
+            names[node.output[0]] = names[node.input[0]]
+            continue
+        node.attribute.sort(key=lambda attribute: attribute.name)
+        for body in _bodies(node):
+            _rewrite(body, names, fresh_names)
+        names |= {name: next(fresh_names) for name in node.output if name}
         node.input[:], node.output[:] = [names[n] for n in node.input], [names[n] for n in node.output]
         node.name = ""
-        node.attribute.sort(key=lambda attribute: attribute.name)
-    for new, old in kept.values():
-        constants[old].name = new
-    for value in (*graph.input, *graph.output):
+        nodes.append(node)
+    name_constants([value.name for value in graph.output])
+    for value in graph.input:
         value.name = names[value.name]
+    for value in graph.output:
+        nodes.append(onnx.helper.make_node("Identity", [names[value.name]], [next(fresh_names)]))
+        value.name = nodes[-1].output[0]
+    for value in (*graph.input, *graph.output):
         for dimension in value.type.tensor_type.shape.dim:
-            if dimension.HasField("dim_param"):
-                dimension.ClearField("dim_param")
-    for field, items in (("node", nodes), ("initializer", [constants[old] for _, old in kept.values()])):
-        copies = [type(item).FromString(item.SerializeToString()) for item in items]
+            dimension.ClearField("dim_param")
+    for field in ("node", "initializer", "value_info", "doc_string"):
         graph.ClearField(field)
-        getattr(graph, field).extend(copies)
-    graph.name, graph.doc_string = "graph", ""
-    graph.ClearField("value_info")
+    graph.name = "graph"
+    graph.node.extend(nodes)
+    graph.initializer.extend(distinct.values())
 
 
 def _in_order(graph: Any) -> list[Any]:
@@ -70,9 +79,13 @@ def _in_order(graph: Any) -> list[Any]:
     return list(ordered.values())
 
 
-def _needs(node: Any) -> Iterator[str]:
+def _needs(node: Any) -> list[str]:
     """Its inputs, and all that the body of a loop reads."""
-    yield from node.input
-    for attribute in node.attribute:
-        for inner in _in_order(attribute.g) if attribute.HasField("g") else []:
-            yield from _needs(inner)
+    inside = [name for body in _bodies(node) for inner in _in_order(body) for name in _needs(inner)]
+    return [*node.input, *inside]
+
+
+def _bodies(node: Any) -> list[Any]:
+    return [
+        attribute.g for attribute in sorted(node.attribute, key=lambda a: a.name) if attribute.HasField("g")
+    ]

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from singdet.files import replacing
-from singdet.lab.export.canonical import make_canonical
 from singdet.lab.training.records import Run
 
 
@@ -14,6 +13,7 @@ def write(runs: list[Path], trial: int, path: Path, *, soft: bool) -> None:
     import keras
     from keras import ops
 
+    from singdet.lab.export.canonical import make_canonical
     from singdet.lab.training.devices import Devices
     from singdet.lab.training.model import load
 

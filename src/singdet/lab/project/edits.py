@@ -94,16 +94,16 @@ def remove(names: Collection[str], path: Path = layout.PARAMS, *, spared: Collec
     with editing(path) as content:
         for run in (config.runs[name] for name in gone):
             if run.search:
-                _drop(content["tune"]["models"], run.search)
+                _drop(content["tune"], "models", run.search)
             elif run.group == "holdout":
-                _drop(content["holdout"]["models"], run.method)
+                _drop(content["holdout"], "models", run.method)
             elif run.group != "cross":
-                _drop(content[run.group], run.name)
+                _drop(content, run.group, run.name)
             for place in ("cross", "stress", "export"):
-                _drop((content.get(place) or {}).get("models", []), run.name)
+                _drop(content.get(place) or {}, "models", run.name)
         for name in unused:
             if content["features"][name] == ready.get(name):
-                _drop(content["features"], name)
+                _drop(content, "features", name)
     return [name for name in config.runs if name in gone]
 
 
@@ -135,20 +135,21 @@ def _features_of(config: Config, names: set[str]) -> set[str]:
     return searched | {feature for run in runs for feature in config.recipe(run.name).features}
 
 
-def _drop(container: Any, name: str) -> None:
-    """The lines after an entry, such as the next one's comment, are stored with it; they have to stay."""
+def _drop(parent: Any, key: str, name: str) -> None:
+    """Take `name` out of `parent[key]`. The lines after an entry are stored with it, and have to stay."""
+    container = parent.get(key, [])
     if name not in container:
         return
     if isinstance(container, list):
         container.remove(name)
         return
-    keys, comment = list(container), container.ca.items.get(name, [None] * 4)[2]
+    index, comment = list(container).index(name), container.ca.items.get(name, [None] * 4)[2]
     del container[name]
-    following = comment.value.partition("\n")[2] if comment else ""
-    if following and (index := keys.index(name)):
-        own = container.ca.items.setdefault(keys[index - 1], [None] * 4)
+    if not container:
+        container.fa.set_flow_style()
+    if comment and (following := comment.value.partition("\n")[2]) and (index or not container):
+        heir, heirs_key = (container, list(container)[index - 1]) if container else (parent, key)
+        own = heir.ca.items.setdefault(heirs_key, [None] * 4)
         comment.value = (own[2].value if own[2] else "\n") + following
         comment.column = own[2].column if own[2] else 0
         own[2] = comment
-    if not container:
-        container.fa.set_flow_style()

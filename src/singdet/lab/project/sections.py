@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from singdet import plugins
 from singdet.lab import datasets
 from singdet.lab.settings import Amount, Count, Name, Positive, Rate, Settings, Splits, Whole
 
@@ -17,7 +18,7 @@ class Data(Splits):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        datasets.find(self.reader or self.name)
+        plugins.require(datasets.__name__, self.reader or self.name)  # importing it would slow every stage
         return self
 
     @property
