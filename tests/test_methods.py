@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from helpers import ROOT, WITHOUT_AVX512, noise, reference_kernels, run
 from singdet import features, plugins
 from singdet.lab import methods
-from singdet.lab.evaluation import calibration_error
+from singdet.lab.evaluation.scores import calibration_error
 from singdet.lab.methods import capsnet
 from singdet.lab.project import edits, reading
 from singdet.lab.settings import Train

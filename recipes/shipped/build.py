@@ -37,7 +37,7 @@ def main(data: Path, work: Path) -> None:
         link.symlink_to(target)
     if status := subprocess.run(["dvc", "repro"], cwd=work, check=False).returncode:
         sys.exit(status)
-    shutil.copytree(work / layout.BUNDLES, SHIPPED, dirs_exist_ok=True)
+    shutil.copytree(work / layout.BUNDLES, SHIPPED, ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
