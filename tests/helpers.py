@@ -33,7 +33,7 @@ TINY = {
     "data": {"name": "demo", "root": "data/demo"},
     "corpora": {},
     "features": {"mfcc": {"kind": "mfcc", "coefficients": 24}},
-    "train": {"trials": 1, "epochs": 3, "batch_size": 8, "precision": "float32"},
+    "train": {"trials": 1, "epochs": 3, "batch_size": 4, "precision": "float32"},
     "models": {"mcnn": SMALL},
     "fusion": {},
     "holdout": {"share": 0.3, "models": []},

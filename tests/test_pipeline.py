@@ -50,7 +50,7 @@ PARAMS = TINY | {
     "corpora": {"demo": {"root": "data/demo"}},
     "features": TINY["features"]
     | {"mel50": {"kind": "logmel", "hop_samples": 320, "bands": 32}, "unused": {"kind": "stft"}},
-    "train": TINY["train"] | {"epochs": 4},
+    "train": TINY["train"] | {"epochs": 10},
     "models": {
         "mcnn": SMALL,
         "wide": SMALL | {"units": 16},
@@ -61,6 +61,7 @@ PARAMS = TINY | {
             "first_stride": [2, 1],
             "pool": [2, 2],
             "optimizer": "adam",
+            "dropout": 0,
         },
         "fast": {
             "method": "fast",
@@ -69,6 +70,8 @@ PARAMS = TINY | {
             "channels": [4] * 5,
             "units": 8,
             "batch_size": 2,
+            "epoch_share": 0.4,
+            "calibrate": True,
             "train_on": {"demo": 0.5},
         },
         "shipped": {"method": "bundle", "source": "fast"},
@@ -81,7 +84,12 @@ PARAMS = TINY | {
         "post_reuse": {"kind": "post", "members": ["mcnn", "fast"]},
         "post_holdout": {"kind": "post", "fit_on": "holdout", "members": ["mcnn", "scnn"]},
     },
-    "tune": TINY["tune"] | {"models": {"mcnn": {}}},
+    "tune": TINY["tune"]
+    | {
+        "models": {
+            "mcnn": {"space": {"augment": False, "optimizer": "adam", "dropout": 0, "learning_rate": [2, 3]}}
+        }
+    },
     "cross": {"models": ["mcnn"], "corpora": ["demo"]},
     "stress": {"models": ["post_reuse"], "minutes": 0.5},
     "export": {"models": ["fast", "vote3"]},
