@@ -1,8 +1,10 @@
 """A researcher's own study, with the plug-ins of docs/plugins.md. `make wheel` runs this from a wheel too."""
 
 import json
+import pickle
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -145,5 +147,8 @@ def test_a_bundle_says_which_plugins_its_features_need(study, tmp_path):
     assert "need plugins/features/flux.py" in singdet(*command, folder=tmp_path, status=2).stderr
     named = {"SINGDET_PLUGINS": str(study / "plugins")}
     assert singdet(*command, folder=tmp_path, env=named).stdout == expected
+    sent = pickle.dumps(Project(study).detector("gru"))
+    elsewhere = "import pickle, sys; print(pickle.load(sys.stdin.buffer)(sys.argv[1]).duration_s)"
+    assert run([sys.executable, "-c", elsewhere, song], tmp_path, stdin=sent).stdout == "20.0\n"
     write(flux, flux.read_text().replace("min=0", "min=1"))
     assert "as it was at export" in singdet(*command, folder=study, status=2).stderr

@@ -12,9 +12,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from singdet import audio, runtime
+from singdet import audio, features, plugins, runtime
 from singdet.detection import registry
-from singdet.detection.bundle import NETWORK, Bundle, identity_of
+from singdet.detection.bundle import NETWORK, Bundle, identity_of, plugin_code
 from singdet.detection.sliding import slide
 from singdet.detection.smoothing import Decision
 from singdet.errors import AudioError, SettingsError
@@ -87,6 +87,7 @@ class Detector:
             self.bundle = Bundle.load(place)
             self.identity = self.bundle.identity
             self._network = (self.bundle.folder / NETWORK).read_bytes()
+        self._plugins = plugins.folder() if plugin_code(self.bundle.features) else None
         changes = {"threshold": threshold, "min_duration_s": min_duration_s}
         self.decision: Decision = replace(
             self.bundle.decision, **{k: v for k, v in changes.items() if v is not None}
@@ -127,14 +128,20 @@ class Detector:
         return self.of_blocks(audio.convert(source, sample_rate))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without onnxruntime's sessions, which cannot be pickled. A feature set may hold one too."""
-        features = {name: replace(extract) for name, extract in self.bundle.features.items()}
-        state = vars(self) | {"bundle": replace(self.bundle, features=features)}
+        """Without onnxruntime's sessions, which cannot be pickled.
+
+        Feature sets go by their descriptions: one may hold a session too, or be a plug-in that the other
+        process has yet to import.
+        """
+        described = {name: extract.describe() for name, extract in self.bundle.features.items()}
+        state = vars(self) | {"bundle": replace(self.bundle, features={}), "features": described}
         state.pop("_session", None)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        with plugins.using(state["_plugins"]):
+            restored = {name: features.restore(about) for name, about in state.pop("features").items()}
+        vars(self).update(state, bundle=replace(state["bundle"], features=restored))
         self._fetch_weights()
 
     def of_blocks(self, blocks: Iterable[Array]) -> Detection:
