@@ -60,10 +60,11 @@ def test_the_leader_is_chosen_on_valid_and_tested_against_the_rest():
         }
     )
     assert text == (
-        "chosen is the best on valid, with 90.0%, and scores 90.0% on test (95% interval 90.0 to 90.0). "
+        "chosen is the best trained method on valid, with 90.0%, and scores 90.0% on test "
+        "(95% interval 90.0 to 90.0). "
         "On 12 test songs, it cannot be told from close. It is better than weak. It is worse on test than "
         "lucky. chosen is 1.0 points below the baseline tool (91.0%), which could be chance. "
-        "chosen is 40.0 points above the baseline majority (50.0%)."
+        "It is 40.0 points above the baseline majority (50.0%)."
     )
 
 

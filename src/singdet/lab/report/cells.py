@@ -63,14 +63,15 @@ def errors(count: Any, total: float) -> Cell:
     """A mean count over trials, and its share of the class."""
     if pd.isna(count) or not total:
         return Cell(NONE)
-    text = f"{number(count, 1 if total < 1000 else 0)} ({share(count, total)}%)"
+    text = f"{number(count, 0 if count >= 1000 or count == round(count) else 1)} ({share(count, total)}%)"
     return Cell(text, {"%": 100 * count / total, "count": count})
 
 
 def trial_count(row: Any) -> Cell:
     if not row.diverged:
         return number(row.trials, 0)
-    return Cell(f"{row.trials} ({row.diverged} more diverged)", {"": row.trials, "diverged": row.diverged})
+    text = f"{row.trials} ({row.diverged} {'more ' * bool(row.trials)}diverged)"
+    return Cell(text, {"": row.trials, "diverged": row.diverged})
 
 
 def counted(count: int, noun: str) -> str:

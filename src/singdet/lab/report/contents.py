@@ -70,7 +70,7 @@ def _ranking(study: Study) -> Iterator[Block]:
 
 def _limits(standing: Standing) -> Iterator[str]:
     if standing.p_values:
-        yield f"Each p is against `{standing.leader}`, the best on valid, over {standing.sample}."
+        yield f"Each p is against `{standing.leader}`, over {standing.sample}."
     elif not standing.leader:
         yield "There is no p, because no method could be chosen on valid to test the others against."
     elif not standing.can_test:
@@ -153,8 +153,8 @@ def _papers(study: Study) -> Iterator[Block]:
 def _curves(study: Study) -> Iterator[Block]:
     standings, clips = list(study.standings.values()), study.standings["clip"]
     note = (
-        f"On test, for each method's best trial on valid. The first {len(figures.COLOURS)} of the "
-        "leaderboard are named, and any others are grey."
+        f"On test, for each method's best trial on valid. The {len(figures.COLOURS)} that lead on valid "
+        "are named, and any others are grey."
     )
     for path, title in ((plots.PRECISION_RECALL, "Precision against recall"), (plots.ROC, "ROC curves")):
         points = pd.read_csv(path, keep_default_na=False)

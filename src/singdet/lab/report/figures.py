@@ -5,7 +5,7 @@ the theme's ink. Names are only ever data, never part of an expression.
 """
 
 import json
-from itertools import accumulate
+from itertools import accumulate, chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -87,16 +87,17 @@ def thresholds(points: pd.DataFrame, standings: list[Standing], x: str, y: str) 
     """ROC or precision-recall curves, from a file of `evaluation.plots`."""
     titles = {"false_vocal_rate": "false vocals (%)", "recall": "recall (%)", "precision": "precision (%)"}
     points = points.assign(method=points["run"], **{key: 100 * points[key] for key in (x, y)})
+    # A baseline that gives one answer has no curve, only two ends.
+    points = points.groupby(["run", "task"]).filter(lambda curve: len(curve) > 2)
+    # The tasks' leaders in turn, so that a method has the same line in every panel.
+    ranked = dict.fromkeys(chain.from_iterable(zip_longest(*(standing.scored for standing in standings))))
+    order = [name for name in ranked if name in set(points["run"])]
+    across, up = _number(x, titles[x], domain=[0, 100]), _number(y, titles[y], zero=False)
     panels = []
-    for standing in standings:
-        # A baseline that gives one answer has no curve, only two ends.
-        own = points[points["task"] == standing.task].groupby("run").filter(lambda curve: len(curve) > 2)
-        order = [name for name in standing.scored if name in set(own["run"])]
-        if order:
-            across, up = _number(x, titles[x], domain=[0, 100]), _number(y, titles[y], zero=False)
-            layers = _lines(own[["method", "row", x, y]], order, order_by="row", x=across, y=up)
-            panels.append(_panel(f"{standing.task.title()}s", layers, height=280))
-    return Drawing(panels, methods=tuple(points["run"].unique()), separate_colours=True)
+    for task, own in points.groupby("task"):
+        layers = _lines(own[["method", "row", x, y]], order, order_by="row", x=across, y=up)
+        panels.append(_panel(f"{str(task).title()}s", layers, height=280))
+    return Drawing(panels, methods=tuple(order))
 
 
 def curves(runs: dict[str, tuple[str, Trial]], published: dict[str, float]) -> Drawing:
@@ -235,7 +236,7 @@ def stress(table: pd.DataFrame) -> Drawing:
             score=100 * (1 - rows["accuracy"] if tones else rows["accuracy"])
         )
         x = _number("value", titles[str(test)], nice=False) | {
-            "axis": {"values": rows["value"].unique().tolist()}
+            "axis": {"values": rows["value"].unique().tolist(), "format": "~g"}
         }
         floor = 0 if tones else min(50, 10 * (points["score"].min() // 10))
         y = _number(

@@ -35,7 +35,8 @@ def _leader(standing: Standing) -> Iterator[str]:
     valid, test = (cells.percent(standing.ranked.loc[leader, key]) for key in ("valid_accuracy", "accuracy"))
     bounds = standing.intervals.get(leader)
     interval = f" (95% interval {cells.interval(*bounds)})" if bounds else ""
-    yield f"`{leader}` is the best on valid, with {valid}%, and scores {test}% on test{interval}."
+    best = "the best" if leader == standing.scored[0] else "the best trained method"  # behind a baseline
+    yield f"`{leader}` is {best} on valid, with {valid}%, and scores {test}% on test{interval}."
     if tied := standing.leaders[1:]:
         yield f"It ties on valid with {_names(tied)}, and leads only because it is listed first."
     if not bounds:
@@ -61,6 +62,7 @@ def _rivals(standing: Standing) -> Iterator[str]:
 
 
 def _baselines(standing: Standing) -> Iterator[str]:
+    subject = f"`{standing.leader}`"
     for name in (n for n in standing.scored if n in standing.baselines and n != standing.leader):
         score = f"{cells.percent(standing.accuracy(name))}%"
         if not standing.leader:
@@ -70,7 +72,8 @@ def _baselines(standing: Standing) -> Iterator[str]:
         size = str(cells.percent(abs(lead)))
         place = "level with" if size == "0.0" else f"{size} points {'above' if lead > 0 else 'below'}"
         doubt = ", which could be chance" if standing.p_values.get(name, 0) >= LEVEL else ""
-        yield f"`{standing.leader}` is {place} the baseline `{name}` ({score}){doubt}."
+        yield f"{subject} is {place} the baseline `{name}` ({score}){doubt}."
+        subject = "It"
 
 
 def _ensembles(standing: Standing, ensembles: dict[str, list[str]]) -> Iterator[str]:

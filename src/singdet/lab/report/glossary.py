@@ -12,8 +12,8 @@ COLUMNS = {
     "Accuracy": "The percentage that is right on test: the mean over trials, ± their standard deviation.",
     "Valid": "The accuracy on the validation split, by which methods are ranked and chosen.",
     "95% interval": "Of the accuracy, by a bootstrap over test songs, or artists if the split is by artist.",
-    "p": "Of a paired permutation test against the best method on valid, over test songs or artists, with "
-    "Holm's correction. Below 0.05, the two differ.",
+    "p": "Of a paired permutation test against the best trained method on valid, over test songs or "
+    "artists, with Holm's correction. Below 0.05, the two differ.",
     "Precision": "The percentage of what it calls vocal that is vocal.",
     "Recall": "The percentage of the vocals that it finds.",
     "F1": "The harmonic mean of precision and recall.",
