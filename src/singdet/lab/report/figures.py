@@ -36,7 +36,7 @@ def theme(ink: str, grid: str) -> Spec:
         "title": {"color": ink, "fontSize": 12},
         "axisQuantitative": {"tickCount": 6},
         "axis": text | {"gridColor": grid, "domainColor": GREY, "tickColor": GREY, "titleFontSize": 12},
-        "legend": text | {"orient": "top", "title": None, "columns": 3, "symbolSize": 250},
+        "legend": text | {"orient": "top", "title": None, "columns": 5, "symbolSize": 250},
         "concat": {"spacing": 16},
     }
 
@@ -277,7 +277,7 @@ def _lines(
     }
     first, rest = table[table["method"].isin(named)], table[~table["method"].isin(named)]
     layers = [
-        _layer(rest, {"type": "line", "color": GREY, "strokeWidth": 1, "opacity": 0.6}, **path),
+        _layer(rest, {"type": "line", "color": GREY, "strokeWidth": 1, "opacity": 0.45}, **path),
         _layer(
             first, {"type": "line", "strokeWidth": 2}, **path, **_styles("method", named, strokeDash=DASHES)
         ),

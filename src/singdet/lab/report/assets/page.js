@@ -164,11 +164,13 @@ async function draw(place) {
   const columns = Math.max(1, Math.min(spec.concat.length, Math.floor(room / (width + gutter))));
   const fitted = Math.max(least, Math.min(Math.floor(room / columns) - gutter, 1.7 * width));
   const theme = dark.matches ? "dark" : "light";
+  const config = data.themes[theme];
+  config.legend.columns = room < 600 ? 2 : 5;
   drawn.get(place)?.finalize();
   const result = await vegaEmbed(
     place,
     { ...spec, columns, concat: spec.concat.map((panel) => ({ ...panel, width: fitted })) },
-    { ...EMBEDDING, config: data.themes[theme], tooltip: { theme } },
+    { ...EMBEDDING, config, tooltip: { theme } },
   );
   drawn.set(place, result);
   const chooser = control("highlight", place.parentNode);
