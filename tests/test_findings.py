@@ -88,6 +88,9 @@ def test_an_ensemble_is_held_against_its_best_member_on_valid():
     scores = {"a": (0.9, 0.8), "b": (0.8, 0.9), "up": (0.7, 0.85), "down": (0.7, 0.7), "lost": (None, None)}
     text = said(scores, ensembles={name: ["a", "b"] for name in ("up", "down", "lost")})
     assert "over a, their best member: up +5.0, down -10.0. Every trial of lost diverged." in text
+    assert "over b, its best member: up -5.0" in said(
+        scores | {"b": (0.9, 0.9)}, ensembles={"up": ["a", "b"]}
+    )
 
 
 def test_tuning_says_what_it_gained_and_where_the_winner_came_from():
@@ -122,6 +125,13 @@ def test_a_fusion_shows_its_diverged_trials():
     both = words_in(exports.as_svg(figures.fusion(trials, {0: 0.912}, (73, 92)), synthetic=False))
     assert {"91.2", "diverged", "published best"} <= both and "Synthetic data" not in both
     assert "diverged" in words_in(exports.as_svg(figures.fusion(trials[1:], {}, None), synthetic=False))
+
+
+def test_the_lines_of_a_stress_test_are_named():
+    tests = ("level_db", "vibrato_semitones")
+    rows = [(name, test, value, "a", 0.9) for name in "xy" for test in tests for value in (0, 0.25)]
+    table = pd.DataFrame(rows, columns=["method", "test", "value", "test_data", "accuracy"])
+    assert {"x", "y", "0.25"} <= words_in(exports.as_svg(figures.stress(table), synthetic=False))
 
 
 def words_in(svg):

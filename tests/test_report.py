@@ -121,7 +121,7 @@ def column(page, block, number):
 def test_the_findings_agree_with_the_results(page, summary, task):
     rows, text = summary.loc[task].loc[RUNS], find(page, f"#findings-{task}").text
     valid, test = 100 * rows["valid_accuracy"], 100 * rows["accuracy"]
-    leader, member = valid.drop("majority").idxmax(), valid[["scnn", "lehner2013"]].idxmax()
+    leader, member = valid.drop("majority").idxmax(), max(RUNS[:2], key=lambda n: (valid[n], test[n]))
     low, high = 100 * rows.loc[leader, ["accuracy_low", "accuracy_high"]]
     assert (
         f"{leader} is the best on valid, with {valid[leader]:.1f}%, and scores {test[leader]:.1f}% on test "

@@ -283,8 +283,10 @@ def _lines(
         ),
     ]
     if points:
-        fill = {"field": "method", "scale": {"domain": named, "range": COLOURS}, "legend": None}
-        layers.append(_layer(first, {"type": "circle", "opacity": 1}, **axes, fill=fill))
+        # Under the lines' own field, hiding the points' legend would hide theirs too.
+        fill = {"field": "owner", "scale": {"domain": named, "range": COLOURS}, "legend": None}
+        dots = first.rename(columns={"method": "owner"})
+        layers.append(_layer(dots, {"type": "circle", "opacity": 1}, **axes, fill=fill))
     if choice:
         bold = _layer(table, {"type": "line", "strokeWidth": 3}, **path)
         layers.append(bold | {"transform": [{"filter": "datum.method === chosen"}]})

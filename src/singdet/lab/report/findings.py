@@ -8,7 +8,7 @@ from singdet.lab.report import cells
 from singdet.lab.report.standing import FEWEST_FOR_INTERVAL, LEVEL, Standing
 from singdet.lab.report.study import Search
 
-MOST_NAMES = 10  # in one list
+MOST_BEATEN = 5  # more are counted, and not named
 
 
 def of_task(standing: Standing, ensembles: dict[str, list[str]], searches: list[Search]) -> list[str]:
@@ -56,7 +56,8 @@ def _rivals(standing: Standing) -> Iterator[str]:
     if alike:
         yield f"On {standing.sample}, it cannot be told from {_names(alike)}."
     if behind:
-        yield f"{'It' if alike else f'On {standing.sample}, it'} is better than {_names(behind)}."
+        beaten = _names(behind) if len(behind) <= MOST_BEATEN or ahead else f"the other {len(behind)} methods"
+        yield f"{'It' if alike else f'On {standing.sample}, it'} is better than {beaten}."
     if ahead:
         yield f"It is worse on test than {_names(ahead)}."
 
@@ -82,9 +83,11 @@ def _ensembles(standing: Standing, ensembles: dict[str, list[str]]) -> Iterator[
         if name in standing.scored and (best := standing.best_of(members)):
             gain = cells.gain(standing.accuracy(name) - standing.accuracy(best))
             gains.setdefault(best, []).append(f"`{name}` {gain}")
+    opening = "Ensembles, in points on test over"
     for best, listed in gains.items():
         whose = "their" if len(listed) > 1 else "its"
-        yield f"Ensembles, in points on test over `{best}`, {whose} best member: {', '.join(listed)}."
+        yield f"{opening} `{best}`, {whose} best member: {', '.join(listed)}."
+        opening = "Over"
     if lost := [name for name in ensembles if name not in standing.scored]:
         yield f"Every trial of {_names(lost)} diverged."
 
@@ -102,6 +105,4 @@ def _tuning(standing: Standing, searches: list[Search]) -> Iterator[str]:
 
 def _names(names: list[str]) -> str:
     quoted = [f"`{name}`" for name in names]
-    if len(quoted) > MOST_NAMES:
-        quoted[MOST_NAMES - 1 :] = [f"{len(names) - MOST_NAMES + 1} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))

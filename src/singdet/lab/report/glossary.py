@@ -28,7 +28,7 @@ COLUMNS = {
     "Frames": "Of 10 ms each.",
     "Best test epoch (the paper's way)": "The maximum of the test curve. Chosen on test, it is optimistic.",
     "Published": "From the paper. It was not measured here.",
-    "Best member": "The member with the best accuracy on valid; on test, if the members trained on valid.",
+    "Best member": "The member with the best accuracy on valid; on test, where valid cannot tell.",
     "Gain": "The ensemble's test accuracy less that of its best member, in points.",
     "Training (s)": "Of one trial, without computing songwise features.",
     "Times real time": "Its speed on one core, from samples to probabilities.",

@@ -84,8 +84,7 @@ class Standing:
         return dict(zip(rivals, comparison.holm(np.array(found)).tolist(), strict=True))
 
     def best_of(self, names: list[str]) -> str | None:
-        """On valid. If they trained on valid it is on test, which can only understate a gain over it."""
+        """On valid. Test decides only where valid cannot, and that can only understate a gain over it."""
         rows = self.ranked.loc[[name for name in self.scored if name in names]]
-        if rows.empty:
-            return None
-        return str(rows.index[0] if rows["valid_accuracy"].notna().any() else rows["accuracy"].idxmax())
+        on_valid = rows["valid_accuracy"].round(5).fillna(0)
+        return None if rows.empty else str(rows["accuracy"][on_valid == on_valid.max()].idxmax())

@@ -153,7 +153,7 @@ def errors_by(standing: Standing, title: str, values: dict[int, str]) -> pd.Data
 def _mean_counts(songs: pd.DataFrame, *keys: str) -> pd.DataFrame:
     """Summed over songs, and averaged over trials."""
     counts = ["n", "right", "vocal", "vocal_missed", "false_vocal"]
-    return songs.groupby([*keys, "trial"])[counts].sum().groupby(list(keys)).mean()
+    return songs.groupby([*keys, "trial"], sort=False)[counts].sum().groupby(list(keys), sort=False).mean()
 
 
 def _error_cells(row: Any) -> dict[str, cells.Cell]:
