@@ -24,7 +24,7 @@ from singdet.lab.project import edits
 OLDEST_PYTHON = "3.11"
 FROM_A_WHEEL = "one_file or a_comment or new_test_corpus or a_real_edit or every_python"
 FEW_SONGS = {"seed": 0, "songs": {"train": 4, "valid": 2, "test": 2}, "seconds": 20}
-FAST = {"method": "fast", "features": "mel50", "batch_size": 2, "excerpt_hops": 25, "calibrate": True}
+FAST = {"method": "fast", "features": "mel50", "batch_size": 2, "excerpt_hops": 16, "calibrate": True}
 SHORT = {"train.trials": 1, "train.epochs": 3, "stress.minutes": 0.3, "models.fast": FAST}
 
 

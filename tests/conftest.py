@@ -36,9 +36,9 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def prepared(tmp_path_factory):
-    """A tiny project with its corpus and MFCCs ready. Copy it before changing it."""
+    """A tiny project with its corpus and features ready. Copy it before changing it."""
     folder = make_project(tmp_path_factory.mktemp("prepared") / "project", TINY)
     stage(folder, "preprocess")
-    stage(folder, "features", "mfcc")
+    stage(folder, "features", "mels")
     stage(folder, "separator")
     return folder

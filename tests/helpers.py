@@ -22,17 +22,17 @@ ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 SMALL = {
     "method": "mcnn",
-    "features": "mfcc",
+    "features": "mels",
     "filters": 4,
-    "units": 8,
+    "units": 16,
     "optimizer": "adam",
     "dropout": 0.1,
-    "learning_rate": 3,
+    "learning_rate": 2,
 }
 TINY = {
     "data": {"name": "demo", "root": "data/demo"},
     "corpora": {},
-    "features": {"mfcc": {"kind": "mfcc", "coefficients": 24}},
+    "features": {"mels": {"kind": "logmel", "bands": 24}},
     "train": {"trials": 1, "epochs": 3, "batch_size": 4, "precision": "float32"},
     "models": {"mcnn": SMALL},
     "fusion": {},

@@ -99,7 +99,9 @@ def test_a_search_and_training_survive_the_loss_of_a_worker(prepared, tmp_path, 
         "train.trials": 2,
         "compute.jobs": None,
         "compute.optuna_storage": database,
-        "tune.models.mcnn": {},
+        "tune.models.mcnn": {
+            "space": {"augment": False, "optimizer": "adam", "dropout": 0, "learning_rate": [1, 2]}
+        },
     }
     folder = copy_project(prepared, tmp_path / "project", values)
     light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}

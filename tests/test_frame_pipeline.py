@@ -39,7 +39,9 @@ PARTS = [
 FAST = {
     "method": "fast",
     "features": "mel50",
-    "channels": [4] * 5,
+    "channels": [8] * 5,
+    "excerpt_hops": 16,
+    "learning_rate": 5,
     "units": 8,
     "batch_size": 2,
     "calibrate": True,

@@ -50,10 +50,10 @@ PARAMS = TINY | {
     "corpora": {"demo": {"root": "data/demo"}},
     "features": TINY["features"]
     | {"mel50": {"kind": "logmel", "hop_samples": 320, "bands": 32}, "unused": {"kind": "stft"}},
-    "train": TINY["train"] | {"epochs": 10},
+    "train": TINY["train"] | {"epochs": 6},
     "models": {
         "mcnn": SMALL,
-        "wide": SMALL | {"units": 16},
+        "wide": SMALL | {"units": 24},
         "scnn": {
             "method": "scnn",
             "features": "mel50",
@@ -67,10 +67,12 @@ PARAMS = TINY | {
             "method": "fast",
             "features": "mel50",
             "augment": True,
-            "channels": [4] * 5,
+            "channels": [8] * 5,
+            "excerpt_hops": 16,
+            "learning_rate": 5,
             "units": 8,
             "batch_size": 2,
-            "epoch_share": 0.4,
+            "epoch_share": 0.5,
             "calibrate": True,
             "train_on": {"demo": 0.5},
         },
@@ -87,7 +89,7 @@ PARAMS = TINY | {
     "tune": TINY["tune"]
     | {
         "models": {
-            "mcnn": {"space": {"augment": False, "optimizer": "adam", "dropout": 0, "learning_rate": [2, 3]}}
+            "mcnn": {"space": {"augment": False, "optimizer": "adam", "dropout": 0, "learning_rate": [1, 2]}}
         }
     },
     "cross": {"models": ["mcnn"], "corpora": ["demo"]},

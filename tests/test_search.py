@@ -49,7 +49,7 @@ def test_a_killed_search_loses_and_repeats_nothing_and_never_reads_test_songs(pr
         "weight_decay": 0,
         "augment": False,
         "optimizer": "adam",
-        "learning_rate": 3,
+        "learning_rate": 2,
     }
     assert sorted(r.info.status for r in all_runs(mlflow_client(folder))) == ["FINISHED"] * 4
     assert "test" not in "".join(path.read_text() for path in folder.glob("build/searches/mcnn/*/trial.json"))

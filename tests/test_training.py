@@ -39,8 +39,10 @@ from singdet.lab.methods.mcnn import Mcnn
 
 class Mute(Mcnn):
     def build(self, plane, train):
+        from keras import ops
+
         vocal = 0.4 * super().build(plane, train)[:, 1:]  # its answers vary, and are never above 0.5
-        return vocal * [-1.0, 1.0] + [1.0, 0.0]
+        return ops.concatenate([1 - vocal, vocal], axis=-1)
 """
 
 
@@ -74,7 +76,7 @@ def test_a_killed_run_resumes_to_the_same_weights_but_not_under_other_settings(p
     client = mlflow_client(folder)
     client.rename_experiment(client.get_experiment_by_name("demo (synthetic)").experiment_id, "earlier")
     before = kill_during_training(folder)
-    changed = copy_project(folder, tmp_path / "changed", {"models.mcnn.dropout": 0.1})
+    changed = copy_project(folder, tmp_path / "changed", {"models.mcnn.dropout": 0.2})
 
     stage(folder, "train", "mcnn")
     assert trial_of(folder)["history"][: len(before)] == before  # timings included, so not trained again
@@ -121,7 +123,7 @@ def test_a_name_seeds_nothing_and_a_seed_does(prepared, trained, tmp_path):
 
 
 def test_mirrored_devices_learn_what_one_device_does(prepared, tmp_path):
-    values = {"models.mcnn.dropout": 0, "models.mcnn.optimizer": "adadelta", "train.epochs": 1}
+    values = {"models.mcnn.dropout": 0, "models.mcnn.optimizer": "adadelta", "train.epochs": 2}
     one, two = (copy_project(prepared, tmp_path / name, values) for name in ("one", "two"))
     stage(one, "train", "mcnn")
     stage(two, "train", "mcnn", env={"SINGDET_LOGICAL_CPUS": "2"})
@@ -144,8 +146,8 @@ print(np.mean(masks[0] != masks[1]))
 
 
 def test_the_papers_protocol_and_diverged_methods(prepared, tmp_path, monkeypatch):
-    wild = {"method": "mcnn", "features": "mfcc", "optimizer": "adam", "learning_rate": 1e30}
-    mute = {"method": "mute", "features": "mfcc", "filters": 2, "units": 2}
+    wild = {"method": "mcnn", "features": "mels", "optimizer": "adam", "learning_rate": 1e30}
+    mute = {"method": "mute", "features": "mels", "filters": 2, "units": 2}
     vote = {"kind": "vote", "soft": True, "members": ["mcnn", "wild"]}
     folder = copy_project(
         prepared,
@@ -189,7 +191,7 @@ def test_each_epoch_and_trial_has_its_own_order(prepared, monkeypatch):
     recipe = reading.load().recipe("mcnn")
 
     def first_batch(trial, epoch):
-        return Batches(recipe, trial, Targets()).epoch(epoch)(0)[0]["mfcc"].tobytes()
+        return Batches(recipe, trial, Targets()).epoch(epoch)(0)[0]["mels"].tobytes()
 
     assert len({first_batch(0, 1), first_batch(0, 1), first_batch(0, 2), first_batch(1, 1)}) == 3
 

@@ -1,7 +1,8 @@
 """`singdet upgrade`, on a project that singdet 0.2.0 made.
 
-In version_0_2/project.tar.xz its user has added a method and a feature set, edited two of singdet's files, and run
-`dvc repro` with a search and an export. Left out are git, DVC's cache, the audio and the shipped networks.
+In version_0_2/project.tar.xz its user has added a method and a feature set, edited two of singdet's files,
+and run `dvc repro` with a search and an export. Left out are git, DVC's cache, the audio and the shipped
+networks.
 """
 
 import json
