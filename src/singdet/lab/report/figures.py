@@ -283,9 +283,9 @@ def _lines(
         ),
     ]
     if points:
-        # Under the lines' own field, hiding the points' legend would hide theirs too.
-        fill = {"field": "owner", "scale": {"domain": named, "range": COLOURS}, "legend": None}
-        dots = first.rename(columns={"method": "owner"})
+        # With a scale of their own, the points would take over the legend that shows the lines' dashes.
+        dots = first.assign(colour=first["method"].map(dict(zip(named, COLOURS, strict=False))))
+        fill = {"field": "colour", "scale": None}
         layers.append(_layer(dots, {"type": "circle", "opacity": 1}, **axes, fill=fill))
     if choice:
         bold = _layer(table, {"type": "line", "strokeWidth": 3}, **path)
