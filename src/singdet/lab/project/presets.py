@@ -60,7 +60,8 @@ def apply(name: str) -> None:
 
 def _demo_settings(*, for_demo: bool) -> dict[str, Any]:
     """Another preset takes the demo's values back, and leaves those that the user has set."""
-    models, values = YAML(typ="safe").load(layout.PARAMS).get("models") or {}, {}
+    models = YAML(typ="safe").load(layout.PARAMS).get("models") or {}
+    values: dict[str, Any] = {}
     for name, settings in ON_DEMO.items():
         if (entry := models.get(name) or {}).get("method") == name:  # and not, say, the shipped bundle
             # One such value alone may be the user's choice, so two must be the demo's.
