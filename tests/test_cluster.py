@@ -23,6 +23,7 @@ from helpers import (
     start,
     trial_of,
     wait_for,
+    write,
 )
 from singdet.lab.project import edits
 
@@ -97,6 +98,7 @@ def test_a_search_and_training_survive_the_loss_of_a_worker(prepared, tmp_path, 
     dask, mlflow = free_port(), free_port()
     values = {
         "train.trials": 2,
+        "models.mcnn.method": "mine",
         "compute.jobs": None,
         "compute.optuna_storage": database,
         "tune.models.mcnn": {
@@ -104,6 +106,9 @@ def test_a_search_and_training_survive_the_loss_of_a_worker(prepared, tmp_path, 
         },
     }
     folder = copy_project(prepared, tmp_path / "project", values)
+    write(
+        folder / "plugins/methods/mine.py", "from singdet.lab.methods.mcnn import Mcnn\nclass Mine(Mcnn): ..."
+    )
     light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     serve(
         "mlflow",

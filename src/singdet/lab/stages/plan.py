@@ -13,7 +13,6 @@ from singdet.lab import layout
 from singdet.lab.project import reading, version
 from singdet.lab.project.config import Config
 from singdet.lab.project.planned import Group
-from singdet.lab.project.sections import BundleBaseline
 from singdet.lab.runs import plan
 
 PLACEHOLDER = "DVC warns of an empty folder, and fails on an absent one.\n"
@@ -38,8 +37,7 @@ def _tidy(config: Config) -> None:
     _keep_only(layout.CORPORA, config.corpus_folders())
     _keep_only(layout.FEATURES, config.features)
     _keep_only(layout.SEARCHES, config.tune.models)
-    sources = [Path(run.entry.source).name for run in runs if isinstance(run.entry, BundleBaseline)]
-    _keep_only(layout.BUNDLES, [*config.export.models, *sources])
+    _provide(layout.BUNDLES)  # a user may keep earlier bundles there
     # A student depends on its teacher's file, which a teacher that is a student writes itself.
     for teacher in {run.teacher for run in runs if run.teacher} - set(config.students):
         write_document(layout.TEACHERS / f"{teacher}.json", {})
@@ -50,5 +48,9 @@ def _keep_only(folder: Path, names: Collection[str]) -> None:
     for path in folder.glob("*/"):
         if path.is_dir() and path.name not in names:
             shutil.rmtree(path)
+    _provide(folder)
+
+
+def _provide(folder: Path) -> None:
     if not (folder / ".keep").exists():
         write_text(folder / ".keep", PLACEHOLDER)
