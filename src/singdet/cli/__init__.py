@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from singdet.cli import detect, lab, score
+from singdet.cli import detect, lab, results, score
 from singdet.cli.messages import say
 from singdet.errors import SettingsError, SingdetError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(detect.detect)
 app.command()(score.score)
 app.add_typer(lab.app)
+app.add_typer(results.app)
 
 
 def main() -> None:

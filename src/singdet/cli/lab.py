@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from singdet.cli.messages import require_lab, say
 from singdet.errors import SettingsError, SingdetError
@@ -117,23 +117,6 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
         str(jobs or ""),
     ]
     _become(search, environment)
-
-
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def ui(context: Context) -> None:
-    """Open MLflow's UI, light and without telemetry. Options such as --port are passed on."""
-    require_lab("ui")
-    from singdet.lab import tracking
-    from singdet.lab.project import reading
-
-    reading.load()
-    if tracking.address().startswith("http"):
-        raise SettingsError("MLFLOW_TRACKING_URI names a server, which has its own UI; open that address")
-    with tracking.explained():
-        tracking.Tracker()  # mends paths after a move, and closes the runs of killed processes
-    # In the environment, because a command line is visible to other users.
-    light = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_BACKEND_STORE_URI": tracking.address()}
-    _become(["-m", "mlflow", "ui", "--workers", "1", *context.args], os.environ | light)
 
 
 @app.command(hidden=True)

@@ -17,7 +17,7 @@ from singdet.files import read_document
 from singdet.fingerprints import digest
 from singdet.lab import layout
 from singdet.lab.corpora.corpus import Corpus, Song
-from singdet.lab.evaluation import results
+from singdet.lab.evaluation import clips, results
 from singdet.lab.evaluation.predictions import FILE, Predictions
 from singdet.lab.methods import Network
 from singdet.lab.project import reading
@@ -25,7 +25,7 @@ from singdet.lab.project.checks import Checker
 from singdet.lab.project.config import Config
 from singdet.lab.project.planned import PlannedRun
 from singdet.lab.training.records import Run, Trial
-from singdet.timeline import SAMPLE_RATE, Segments, Series
+from singdet.timeline import Segments, Series
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,32 +77,21 @@ class Project:
         values = stored.clips.get(source.folder.name)
         if values is None or len(values) != len(source.clips):
             raise SingdetError(f"{source.name} has changed since {method} was run on it; run `dvc repro`")
-        start_s = source.clips["start"] / SAMPLE_RATE
-        columns = {
-            "song": [source.songs[n].name for n in source.clips["song"]],
-            "split": source.clips["split"],
-            "start_s": start_s,
-            "end_s": start_s + 2,
-            "truth": source.clips["vocal"],
-            "probability": values,
-        }
         series = {song: stored.along(song) for song in source.songs if stored.covers([song])}
         songs = {
             song.name: SongPrediction(song, along, decision.segments(along, song.vocals.duration_s))
             for song, along in series.items()
         }
-        return TrialPredictions(number, pd.DataFrame(columns).dropna().reset_index(drop=True), songs)
+        return TrialPredictions(number, clips.answered(clips.described(source), values), songs)
 
     def mistakes(
         self, method: str, trial: int | None = None, *, corpus: str | None = None, split: str = "test"
     ) -> pd.DataFrame:
         """The misclassified clips, the most confident first: song, start_s, end_s, truth, probability."""
-        clips = self.predictions(method, trial, corpus=corpus).clips
-        if split not in set(clips["split"]):
+        answers = self.predictions(method, trial, corpus=corpus).clips
+        if split not in set(answers["split"]):
             raise SettingsError(f"{method} has no predictions for a split {split!r}")
-        wrong = clips[(clips["split"] == split) & ((clips["probability"] > 0.5) != clips["truth"])]
-        ranked = wrong.sort_values("probability", key=lambda p: -abs(p - 0.5), kind="stable")
-        return ranked.drop(columns="split").reset_index(drop=True)
+        return clips.mistakes(answers, split)
 
     def model(self, method: str, trial: int | None = None) -> Any:
         """A network's Keras model, or a classical method's scaler and classifier."""

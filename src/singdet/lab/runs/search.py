@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from typing import Any
 
 import optuna
@@ -16,6 +17,7 @@ from filelock import FileLock
 
 from singdet import progress
 from singdet.errors import SingdetError
+from singdet.files import write_document
 from singdet.lab import layout, tracking
 from singdet.lab.jobs import Outage, Pool
 from singdet.lab.project.config import Config
@@ -49,6 +51,7 @@ class Search:
         """
         with FileLock(layout.home() / f".singdet/{self.folder.name}.lock"):
             self._study = Study(storage_address(self._config), self.folder, self._space)
+            self._study.explain(tracking.objective(self.run))
             self._enqueue("paper", {})
             if self._known:
                 self._enqueue("known", self._known)
@@ -63,7 +66,9 @@ class Search:
                     update(finished)
                 for trial in (found := self._study.finished()):  # some can be from other checkouts
                     trial.save(self.folder / str(trial.number))
-        return found, self._study.importance()
+                importance = self._study.importance()
+                write_document(self.folder / layout.IMPORTANCE, {"importance": importance})  # for MLflow
+        return found, importance
 
     def _enqueue(self, role: str, settings: dict[str, Any]) -> None:
         values = self._recipe(settings).network.model_dump(mode="json")
@@ -105,6 +110,8 @@ class Search:
         settings = self._study.settings(trial, seed)
         if not (folder / Trial.file).exists():
             facts = {"settings": settings, "role": trial.user_attrs.get("role", "sampled")}
+            with suppress(SingdetError):  # the trial fails for it below
+                facts["recipe"] = self._recipe(settings).model_dump(mode="json")
             Trial(number=trial.number, seed=seed, facts=facts).save(folder)
         self._reported[trial.number] = self._study.reported_epochs(trial)
         try:

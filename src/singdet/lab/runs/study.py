@@ -23,6 +23,11 @@ from singdet.lab.training.records import Trial
 
 STATES = {"ok": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 BEAT_S, GRACE_S = 5, 120
+ABOUT_IMPORTANCE = (
+    "This dashboard's importance is PED-ANOVA on the objective of the trials that ran to the end. That in "
+    "singdet's report and in MLflow is fANOVA on the first epoch's accuracy, pruned trials included. The two "
+    "can rank the settings differently."
+)
 
 
 class Study:
@@ -54,6 +59,11 @@ class Study:
                 without_credentials(f"Optuna cannot open {address}: {error.__cause__ or error}", address)
             ) from None
         self._study_id = self._storage.get_study_id_from_name(folder.name)
+
+    def explain(self, objective: str) -> None:
+        """For those who open the study in optuna-dashboard."""
+        self._study.set_metric_names([objective])
+        self._study.set_user_attr("importance", ABOUT_IMPORTANCE)
 
     def enqueue(self, role: str, settings: dict[str, Any], values: dict[str, Any]) -> None:
         """Try these `settings` first, once. `values` are all the method's settings, with dotted names."""

@@ -4,7 +4,7 @@ import logging
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ QUIET = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
 }
 KEY = "singdet.key"  # the tag by which a run or a registered version is found again
+PARENT = "mlflow.parentRunId"
 PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -47,6 +48,11 @@ def artifact_root() -> Path | None:
     return None if address().startswith(("http", "databricks")) else layout.home() / "mlruns"
 
 
+def experiment_name(corpus: str, *, synthetic: bool) -> str:
+    """Each main corpus has an experiment. A dataset is named in the same way."""
+    return f"{corpus} (synthetic)" if synthetic else corpus
+
+
 def lock() -> FileLock:
     return FileLock(layout.home() / ".singdet/mlflow.lock")
 
@@ -63,6 +69,15 @@ def connect() -> Any:
         if uses_own_database():
             _mend_paths()
     return client
+
+
+def all_pages(search: Callable[..., Any], *arguments: Any, **options: Any) -> Iterator[Any]:
+    """Everything that one of the client's searches finds. A single call gives at most one page."""
+    page = search(*arguments, **options)
+    yield from page
+    while page.token:
+        page = search(*arguments, page_token=page.token, **options)
+        yield from page
 
 
 @contextmanager

@@ -8,52 +8,88 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
+
 from singdet.detection.bundle import Bundle
 from singdet.errors import SettingsError
+from singdet.fingerprints import digest
 from singdet.lab import layout
 from singdet.lab.export import serving
-from singdet.lab.tracking import connection
+from singdet.lab.tracking import connection, descriptions, shown
 from singdet.lab.tracking.connection import KEY
+from singdet.lab.tracking.markdown import Place, paragraphs, text
+from singdet.lab.tracking.writer import WRITTEN
+from singdet.lab.training.records import Run
 
 ALIAS = "champion"
 PLACED = "singdet.champion"  # the version that singdet gave the alias to; on any other, the user put it
+SCORES = ("valid_accuracy", "frame_valid_accuracy", "accuracy", "frame_accuracy", "frame_f1")
 
 
-def register(client: Any, bundle: Path, run_id: str) -> None:
-    """Add a bundle, once. Outside an experiment it gets the alias, unless the user has moved that."""
-    name, key = bundle.name, Bundle.load(bundle).behaviour
+def register(client: Any, folder: Path, trial: Place, results: pd.DataFrame) -> None:
+    """Add a bundle, once. Outside an experiment it gets the alias, unless the user has moved that.
+
+    `trial` is the run that it was exported from.
+    """
+    name, bundle = folder.name, Bundle.load(folder)
+    key = bundle.behaviour
     with connection.lock():
         if not client.search_registered_models(f"name = '{name}'"):
-            client.create_registered_model(name)
-        versions, model = client.search_model_versions(f"name = '{name}'"), client.get_registered_model(name)
+            client.create_registered_model(name, description=f"Use it: {_usage(f'{name}@{ALIAS}')}")
+        versions = list(connection.all_pages(client.search_model_versions, f"name = '{name}'"))
+        model = client.get_registered_model(name)
         if not (placed := model.tags.get(PLACED)):  # singdet 0.2 gave it to each new version
             placed = str(max((int(version.version) for version in versions), default=0))
             client.set_registered_model_tag(name, PLACED, placed)
-        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(
-            client, bundle, run_id, key
-        )
+        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(client, folder, trial, key)
+        _describe(client, version, bundle, trial, results)
         if not layout.in_experiment() and str(model.aliases.get(ALIAS, placed)) == placed:
             client.set_registered_model_alias(name, ALIAS, version.version)
             client.set_registered_model_tag(name, PLACED, str(version.version))
 
 
-def _add(client: Any, bundle: Path, run_id: str, key: str) -> Any:
+def _add(client: Any, folder: Path, trial: Place, key: str) -> Any:
     """Its files are a logged model's. A run's own artifacts would go with the run, in `mlflow gc`."""
-    experiment = client.get_run(run_id).info.experiment_id
-    logged = client.create_logged_model(experiment, bundle.name, source_run_id=run_id)
-    with serving.packaged(bundle) as folder:
-        client.log_model_artifacts(logged.model_id, str(folder))
+    logged = client.create_logged_model(trial.experiment_id, folder.name, trial.run_id, model_type="bundle")
+    with serving.packaged(folder) as packaged:
+        client.log_model_artifacts(logged.model_id, str(packaged))
     client.finalize_logged_model(logged.model_id, "READY")
     return client.create_model_version(
-        bundle.name, logged.artifact_location, run_id, tags={KEY: key}, model_id=logged.model_id
+        folder.name, logged.artifact_location, trial.run_id, tags={KEY: key}, model_id=logged.model_id
     )
+
+
+def _describe(client: Any, version: Any, bundle: Bundle, trial: Place, results: pd.DataFrame) -> None:
+    """A version outlives its run, so it has that trial's scores and data itself."""
+    run, number = Run.model_validate(bundle.provenance | {"kind": "model", "trials": 1}), bundle.provenance["trial"]
+    rows = results[(results["run"] == run.name) & (results["trial"] == number)].to_dict("records")
+    scores = shown.columns(run, rows)[0]
+    description = paragraphs(
+        f"Exported from {trial.link(f'{run.name} #{number}')}, which learned from {text(run.train_data)}. "
+        + descriptions.accuracies(run, scores),
+        f"Use it: {_usage(f'{version.name}/{version.version}')}",
+    )
+    tags = {name: f"{scores[name]:g}" for name in SCORES if name in scores}
+    tags |= {"data": connection.experiment_name(run.train_data, synthetic=run.synthetic), "trial": str(number)}
+    if digest(version.description or "") == version.tags.get(WRITTEN, digest("")):
+        tags[WRITTEN] = digest(description)
+        if description != version.description:
+            client.update_model_version(version.name, version.version, description)
+    for name, value in tags.items() - version.tags.items():
+        client.set_model_version_tag(version.name, version.version, name, value)
+
+
+def _usage(model: str) -> str:
+    return f"`singdet detect song.mp3 --model models:/{model}`"
 
 
 def move_out_of_runs(client: Any) -> None:
     """singdet 0.2 kept a version's files among its run's artifacts, which `mlflow gc` can delete."""
     from mlflow.utils.file_utils import local_file_uri_to_path
 
-    for version in client.search_model_versions() if connection.uses_own_database() else []:
+    if not connection.uses_own_database():
+        return
+    for version in list(connection.all_pages(client.search_model_versions)):
         old, key = Path(local_file_uri_to_path(version.source)), version.tags.get(KEY)
         if old.name == f"bundle-{key}" and old.is_dir():
             new = shutil.copytree(old, layout.home() / "mlruns/bundles" / key, dirs_exist_ok=True)

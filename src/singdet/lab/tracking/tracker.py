@@ -1,178 +1,189 @@
-"""Publishing run folders to MLflow. Publishing a folder twice adds nothing.
+"""Publishing run folders to MLflow, each as a parent with a child for each trial.
 
-One function serves live curves, resumed runs and runs that arrived by `dvc pull`, and workers
-never need to reach MLflow.
+One path serves live curves, resumed runs and runs that arrived by `dvc pull`. Publishing twice adds nothing.
 """
 
-import os
-import socket
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import psutil
 
 from singdet.errors import SingdetError
 from singdet.lab import layout
-from singdet.lab.tracking import connection, shown
-from singdet.lab.tracking.connection import KEY, optional
-from singdet.lab.training.records import Run, trials_in
+from singdet.lab.project.config import Config
+from singdet.lab.tracking import connection, descriptions, standing, views, writer
+from singdet.lab.tracking.connection import KEY, PARENT, all_pages
+from singdet.lab.tracking.datasets import Corpora
+from singdet.lab.tracking.markdown import Place
+from singdet.lab.tracking.standing import LABEL, STANDING
+from singdet.lab.tracking.stored import StoredRun
+from singdet.lab.training.records import Run, Trial
 
-PROCESS = "singdet.process"
+STAMP = "singdet.stamp"  # on a parent: a hash of what it and its trials were last published from
+SEARCH = "Settings from"
 
 
-@contextmanager
-def following(folder: Path) -> Iterator[Callable[[], None]]:
-    """Yield a function that publishes what is new in a running run's folder."""
-    tracker: Tracker | None = None
-    works = True
+@dataclass
+class Family:
+    """A parent in MLflow, and what this process knows of its trials."""
 
-    def publish(parent_status: str = "RUNNING") -> None:
-        nonlocal tracker, works
-        if works:
-            with optional():
-                try:
-                    tracker = tracker or Tracker()
-                    tracker.publish(folder, parent_status=parent_status)
-                except Exception:
-                    works = False
-                    raise
+    name: str
+    place: Place
+    inherited: dict[str, str]  # the tags that its trials get from it
+    trials: dict[int, Place] | None = None
+    unchanged: dict[int | None, Any] = field(default_factory=dict)  # runs that are as they were read
+    shown: dict[int | None, Any] = field(default_factory=dict)  # how far each has been published
 
-    try:
-        yield publish
-    except BaseException:
-        publish("KILLED")
-        raise
-    publish("FINISHED")
+
+Relatives = dict[str, list[Family]]  # by what they are to a run
 
 
 class Tracker:
-    def __init__(self) -> None:
-        self.client = connection.connect()
-        self._seen: dict[str, Any] = {}
-        experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
-        for run in self.client.search_runs(experiments, "attributes.status = 'RUNNING'"):
-            host, _, pid = run.data.tags.get(PROCESS, "").rpartition(":")
-            if host == socket.gethostname() and not psutil.pid_exists(int(pid)):
-                self.client.set_terminated(run.info.run_id, "KILLED")
+    def __init__(self, config: Config | None = None) -> None:
+        """With the project's `config`, runs also get their links, their fold and a whole params.yaml."""
+        self.client, self._config = connection.connect(), config
+        self._families: dict[Path, Family] = {}
+        writer.close_abandoned(self.client)
 
-    def publish(
-        self, folder: Path, results: pd.DataFrame | None = None, *, parent_status: str = "FINISHED"
-    ) -> str:
-        """Bring a run's parent and children up to date with the `results`. Returns the parent."""
-        run, trials = Run.load(folder), trials_in(folder)
-        scores = {} if results is None or run.kind == "search" else shown.scores_in(results, run)
-        name = f"{run.name} search" if run.kind == "search" else run.name
-        summary = shown.summary(run, trials, scores) if parent_status == "FINISHED" else {}
-        parent = self._sync(run, folder, run.key, name, {}, {}, [], summary, parent_status)
-        for trial in trials:
-            tags = {"mlflow.parentRunId": parent, "status": trial.status, "trial": str(trial.number)}
-            tags |= {"reason": trial.reason} if trial.reason else {}
-            label = f"{name} #{trial.number}"
-            if run.kind == "search":
-                tags["optuna_trial"] = str(trial.number)
-            elif trial.number >= run.trials:
-                label = f"{name} (chooses thresholds)"
-            final = (
-                {}
-                if trial.status == "running"
-                else shown.final_scores(run, trial, scores.get(trial.number, {}))
-            )
-            states = {"running": parent_status, "diverged": "FAILED", "failed": "FAILED"}
-            key, status = f"{run.key}/{trial.number}", states.get(trial.status, "FINISHED")
-            facts = {"seed": trial.seed} | trial.facts
-            self._sync(run, folder, key, label, tags, facts, shown.curves(run, trial), final, status)
-        return parent
+    def publish(self, folder: Path, results: pd.DataFrame) -> Family:
+        """Bring a finished run up to date with the `results`, after the runs that it links to."""
+        if folder not in self._families:
+            stored = StoredRun(folder, results, self._config, self._corpora)
+            relatives = self._relatives(stored, results)
+            self._families[folder] = family = self._find(stored)
+            parent = family.unchanged[None]
+            stamp = stored.stamp([other.place.run_id for others in relatives.values() for other in others])
+            if parent.data.tags.get(STAMP) != stamp:
+                self._write(stored, family, "FINISHED", "", relatives)
+                self._stamp(parent, stamp)  # last, so that work that breaks off is done again
+        return self._families[folder]
 
-    def _sync(
-        self,
-        run: Run,
-        folder: Path,
-        key: str,
-        name: str,
-        tags: dict[str, str],
-        facts: dict[str, Any],
-        history: list[dict[str, float]],
-        scores: dict[str, float],
-        status: str,
-    ) -> str:
-        from mlflow.entities import Metric, Param, RunTag
+    def follow(self, folder: Path, status: str, reason: str = "") -> None:
+        """Show what is new in a run that is training. It is called every second, and mostly does nothing."""
+        stored = StoredRun(folder, None, self._config, self._corpora)
+        if folder not in self._families:
+            self._families[folder] = self._find(stored)
+            self._stamp(self._families[folder].unchanged[None], "training")
+        self._write(stored, self._families[folder], status, reason, {})
 
-        state = len(history), len(facts), scores, status
-        if key in self._seen and self._seen[key][1] == state:
-            return str(self._seen[key][0])
-        found = self._find(run, folder, key, name, tags)
-        run_id = str(found.info.run_id)
-        self._seen[key] = run_id, state
-        if found.info.lifecycle_stage == "deleted":  # by its user, so it stays deleted
-            return run_id
-        now = round(time.time() * 1000)
-        logged = len(self.client.get_metric_history(run_id, "epoch_seconds")) if history else 0
-        metrics = [
-            Metric(metric, value, now, epoch)
-            for epoch, row in enumerate(history[logged:], start=logged + 1)
-            for metric, value in row.items()
+    def trials(self, family: Family) -> dict[int, Place]:
+        if family.trials is None:
+            runs = standing.trials_of(self.client, family.place.experiment_id, family.place.run_id)
+            by_number = {int(run.data.tags["trial"]): run for run in runs}
+            family.trials = {number: writer.place_of(run) for number, run in by_number.items()}
+            family.unchanged.update(by_number.items())
+        return family.trials
+
+    def arrange(self, current: Collection[Path] = ()) -> None:
+        """Mark and name the runs of every experiment, and save its views.
+
+        `current` holds the folders of all the workspace's runs, if they have been published.
+        """
+        runs = {folder: Run.load(folder) for folder in current}
+        keys, main = {run.key for run in runs.values()}, self._config and self._config.data.name
+        whole = {self._families[f].place.experiment_id for f, run in runs.items() if run.main_data == main}
+        for experiment in list(all_pages(self.client.search_experiments)):
+            identifier = experiment.experiment_id
+            standing.arrange(self.client, identifier, keys, is_whole=identifier in whole)
+            views.save(self.client, experiment)
+
+    @cached_property
+    def _corpora(self) -> Corpora:
+        return Corpora(self._config)
+
+    def _write(self, stored: StoredRun, family: Family, status: str, reason: str, relatives: Relatives) -> None:
+        run, places = stored.run, self.trials(family)
+        for trial in stored.trials:
+            state = len(trial.history), len(trial.facts), trial.status, trial.status == "running" and status
+            if family.shown.get(trial.number) == state:
+                continue
+            child, entry = self._child(stored, family, trial), stored.trial_entry(trial, status, reason)
+            entry.tags |= family.inherited
+            if trial.status != "running" and (stored.is_scored or stored.is_search or trial.status != "ok"):
+                links = [f"A trial of {family.place.link(family.name)}.", *self._links(relatives, trial)]
+                entry.description = descriptions.of_trial(
+                    run, trial, stored.scores(trial), places[trial.number], entry.files, links
+                )
+            writer.update(self.client, child, entry)
+            family.shown[trial.number] = state
+        if family.shown.get(None) == status:
+            return
+        entry = stored.parent_entry(status, reason)
+        entry.tags[LABEL] = family.inherited[LABEL]
+        if stored.is_search and status == "FINISHED":
+            entry.description = descriptions.of_search(run, stored.trials, family.place, places, stored.importance)
+        elif stored.is_scored:
+            trials = [places[trial.number].link(f"#{trial.number}") for trial in stored.trials]
+            links = self._links(relatives)
+            entry.description = descriptions.of_method(run, entry.scores, family.place, trials, links)
+        parent = family.unchanged.pop(None, None) or self.client.get_run(family.place.run_id)
+        writer.update(self.client, parent, entry)
+        family.shown[None] = status
+
+    def _relatives(self, stored: StoredRun, results: pd.DataFrame) -> Relatives:
+        if not self._config or stored.is_search:
+            return {}
+        runs, planned = self._config.runs, self._config.runs[stored.run.name]
+        starts = getattr(planned.entry, "start", None) == "members"
+        folders = {
+            "Starts from its members" if starts else "Members": [runs[name].folder for name in planned.members],
+            "Teacher": [runs[planned.teacher].folder] if planned.teacher else [],
+            SEARCH: [layout.SEARCHES / planned.search] if planned.search else [],
+        }
+        return {
+            kind: [self.publish(folder, results) for folder in found if (folder / Run.file).exists()]
+            for kind, found in folders.items()
+        }
+
+    def _links(self, relatives: Relatives, trial: Trial | None = None) -> list[str]:
+        """Trial N is made from trial N of its members or teacher, and from the whole of a search."""
+
+        def link(kind: str, other: Family) -> str:
+            if trial and kind != SEARCH and (place := self.trials(other).get(trial.number)):
+                return place.link(f"{other.name} #{trial.number}")
+            return other.place.link(other.name)
+
+        return [
+            f"{kind}: {', '.join(link(kind, other) for other in others)}."
+            for kind, others in relatives.items()
+            if others
         ]
-        metrics += [
-            Metric(metric, value, now, 0)
-            for metric, value in scores.items()
-            if found.data.metrics.get(metric) != value
-        ]
-        params = [
-            Param(k, ", ".join(map(str, v)) if isinstance(v, list) else str(v))
-            for k, v in shown.parameters(run, facts).items()
-            if k not in found.data.params
-        ]
-        tags = tags | ({PROCESS: f"{socket.gethostname()}:{os.getpid()}"} if status == "RUNNING" else {})
-        self.client.log_batch(
-            run_id,
-            metrics,
-            params,
-            [RunTag(*tag) for tag in tags.items() if tag not in found.data.tags.items()],
-        )
-        if status != found.info.status:
-            if status == "RUNNING":
-                self.client.update_run(run_id, status)
-            else:
-                self.client.set_terminated(run_id, status)
-        return run_id
 
-    def _find(self, run: Run, folder: Path, key: str, name: str, tags: dict[str, str]) -> Any:
-        from mlflow.entities import Dataset, DatasetInput, ViewType
-
-        if key in self._seen:
-            return self.client.get_run(self._seen[key][0])
+    def _find(self, stored: StoredRun) -> Family:
+        tags = stored.first_tags()
         with connection.lock():
-            experiment = self._experiment(run)
-            if found := self.client.search_runs([experiment], f"tags.`{KEY}` = '{key}'", ViewType.ALL):
-                return found[0]
-            about = {
-                KEY: key,
-                "method": run.name,
-                "kind": run.kind,
-                "data_hash": run.data_hash,
-                "synthetic": str(run.synthetic).lower(),
-                "mlflow.source.name": "dvc.yaml",
-                "mlflow.source.git.commit": run.commit,
-                "singdet_version": run.singdet,
-                "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
-                PROCESS: f"{socket.gethostname()}:{os.getpid()}",
-            }
-            created = self.client.create_run(
-                experiment, tags={k: v for k, v in about.items() if v} | tags, run_name=name
-            )
-        data = Dataset(run.train_data + " (synthetic)" * run.synthetic, run.data_hash, "code", "{}")
-        self.client.log_inputs(created.info.run_id, [DatasetInput(data)])
-        if (folder / layout.CHANGES).exists():
-            self.client.log_artifact(created.info.run_id, str(folder / layout.CHANGES))
-        return created
+            experiment = self._experiment(stored.run)
+            found = self._with_key(experiment, tags[KEY])
+            parent = found[0] if found else writer.create(self.client, experiment, tags, stored.seconds)
+        own = {name: parent.data.tags[name] for name in (LABEL, STANDING) if name in parent.data.tags}
+        inherited = {PARENT: parent.info.run_id, LABEL: tags[LABEL]} | own
+        return Family(tags[LABEL], writer.place_of(parent), inherited, None if found else {}, {None: parent})
+
+    def _child(self, stored: StoredRun, family: Family, trial: Trial) -> Any:
+        places = self.trials(family)
+        if trial.number in places:
+            return family.unchanged.pop(trial.number, None) or self.client.get_run(places[trial.number].run_id)
+        tags, experiment = stored.first_tags(trial) | family.inherited, family.place.experiment_id
+        with connection.lock():  # an experiment beside this process can be training the same run
+            found = [] if stored.is_scored else self._with_key(experiment, tags[KEY])
+            child = found[0] if found else writer.create(self.client, experiment, tags, trial.seconds)
+        places[trial.number] = writer.place_of(child)
+        return child
+
+    def _with_key(self, experiment: str, key: str) -> list[Any]:
+        from mlflow.entities import ViewType
+
+        return list(self.client.search_runs([experiment], f"tags.`{KEY}` = '{key}'", ViewType.ALL))
+
+    def _stamp(self, parent: Any, stamp: str) -> None:
+        if parent.info.lifecycle_stage != "deleted":
+            self.client.set_tag(parent.info.run_id, STAMP, stamp)
 
     def _experiment(self, run: Run) -> str:
-        """One for each main corpus."""
-        name = f"{run.main_data} (synthetic)" if run.synthetic else run.main_data
+        name = connection.experiment_name(run.main_data, synthetic=run.synthetic)
         if experiment := self.client.get_experiment_by_name(name):
             if experiment.lifecycle_stage == "deleted":
                 raise SingdetError(
@@ -184,9 +195,5 @@ class Tracker:
             self.client.rename_experiment(experiment.experiment_id, f"{name}, without artifacts")
         root = connection.artifact_root()
         location = root and (root / run.main_data).as_uri()
-        # Without this tag the UI opens on its pages for language models.
-        return str(
-            self.client.create_experiment(
-                name, location, {"mlflow.experimentKind": "custom_model_development"}
-            )
-        )
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # and not one of language models
+        return str(self.client.create_experiment(name, location, kind))
