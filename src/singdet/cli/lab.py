@@ -92,7 +92,7 @@ def methods() -> None:
 def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
     """Search a model's settings until its study has N trials, and print the best."""
     require_lab("tune")
-    from singdet.lab.project import reading, version
+    from singdet.lab.project import pipeline, reading, version
 
     version.require_installed()
     settings = reading.load()
@@ -102,12 +102,7 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
             "`singdet add` adds ready-made ones"
         )
     settings.space(method)
-    # dvc.yaml's commands call `singdet`, which has to be this one.
-    environment = os.environ | {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
-    }
-    prepare = ["-m", "dvc", "repro", "separator"]  # and so every corpus
-    if subprocess.run([sys.executable, *prepare], env=environment, stdout=sys.stderr, check=False).returncode:
+    if not pipeline.dvc("repro", "separator"):  # and so every corpus
         raise Exit(1)
     search = [
         *("-P", "-m", "singdet", "stage"),
@@ -116,7 +111,7 @@ def tune(method: str, trials: Count = None, jobs: Count = None) -> None:
         str(trials or settings.tune.trials or 20),
         str(jobs or ""),
     ]
-    _become(search, environment)
+    _become(search, pipeline.environment())
 
 
 @app.command(hidden=True)

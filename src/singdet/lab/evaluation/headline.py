@@ -26,5 +26,7 @@ def write(corpus: Corpus) -> None:
         entry = test.setdefault(str(row["run"]), {})
         entry |= {row["task"]: round(row["accuracy"], 4)} if row["trials"] else {}
         entry |= {"diverged": row["diverged"]} if row["diverged"] else {}
-    metrics = {"data": f"{corpus.name}{' (synthetic)' * corpus.synthetic}"} | ({VALID: valid} if valid else {})
+    metrics = {"data": f"{corpus.name}{' (synthetic)' * corpus.synthetic}"} | (
+        {VALID: valid} if valid else {}
+    )
     write_text(layout.REPORTS / "metrics.json", json.dumps(metrics | test, indent=1) + "\n")

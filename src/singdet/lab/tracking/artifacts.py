@@ -38,7 +38,9 @@ def songs(corpus: Corpus) -> bytes:
 
 def mistakes(answers: pd.DataFrame) -> bytes:
     """In the form that `mlflow.log_table` writes. That call would append to an earlier table."""
-    return str(clips.mistakes(answers, "test").to_json(orient="split", index=False, double_precision=6)).encode()
+    return str(
+        clips.mistakes(answers, "test").to_json(orient="split", index=False, double_precision=6)
+    ).encode()
 
 
 def confusion(answers: pd.DataFrame, *, synthetic: bool) -> bytes:

@@ -7,6 +7,7 @@ from singdet.text import printable
 
 # All but letters, digits and harmless punctuation; an underscore at a word's edge; the dot of a web address.
 ACTIVE = re.compile(r"[^\w ,.;%()=+'/-]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.", re.IGNORECASE)
+FOR_TRAINING = "workflowType=machine_learning"  # without it, the UI shows its pages for language models
 
 
 def text(value: object) -> str:
@@ -27,4 +28,4 @@ class Place:
 
     def link(self, label: str, artifact: str = "") -> str:
         page = f"#/experiments/{self.experiment_id}/runs/{self.run_id}"
-        return f"[{text(label)}]({page}{f'/artifacts/{artifact}' if artifact else ''})"
+        return f"[{text(label)}]({page}{f'/artifacts/{artifact}' if artifact else ''}?{FOR_TRAINING})"

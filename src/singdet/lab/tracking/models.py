@@ -12,7 +12,9 @@ from singdet.lab.tracking.markdown import Place
 
 
 def file_in(folder: Path) -> Path | None:
-    return next((folder / name for name in (layout.MODEL, layout.CLASSIFIER) if (folder / name).exists()), None)
+    return next(
+        (folder / name for name in (layout.MODEL, layout.CLASSIFIER) if (folder / name).exists()), None
+    )
 
 
 def log(client: Any, place: Place, name: str, file: Path) -> str:

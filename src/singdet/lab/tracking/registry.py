@@ -41,7 +41,9 @@ def register(client: Any, folder: Path, trial: Place, results: pd.DataFrame) -> 
         if not (placed := model.tags.get(PLACED)):  # singdet 0.2 gave it to each new version
             placed = str(max((int(version.version) for version in versions), default=0))
             client.set_registered_model_tag(name, PLACED, placed)
-        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(client, folder, trial, key)
+        version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(
+            client, folder, trial, key
+        )
         _describe(client, version, bundle, trial, results)
         if not layout.in_experiment() and str(model.aliases.get(ALIAS, placed)) == placed:
             client.set_registered_model_alias(name, ALIAS, version.version)
@@ -61,7 +63,10 @@ def _add(client: Any, folder: Path, trial: Place, key: str) -> Any:
 
 def _describe(client: Any, version: Any, bundle: Bundle, trial: Place, results: pd.DataFrame) -> None:
     """A version outlives its run, so it has that trial's scores and data itself."""
-    run, number = Run.model_validate(bundle.provenance | {"kind": "model", "trials": 1}), bundle.provenance["trial"]
+    run, number = (
+        Run.model_validate(bundle.provenance | {"kind": "model", "trials": 1}),
+        bundle.provenance["trial"],
+    )
     rows = results[(results["run"] == run.name) & (results["trial"] == number)].to_dict("records")
     scores = shown.columns(run, rows)[0]
     description = paragraphs(
@@ -70,7 +75,10 @@ def _describe(client: Any, version: Any, bundle: Bundle, trial: Place, results: 
         f"Use it: {_usage(f'{version.name}/{version.version}')}",
     )
     tags = {name: f"{scores[name]:g}" for name in SCORES if name in scores}
-    tags |= {"data": connection.experiment_name(run.train_data, synthetic=run.synthetic), "trial": str(number)}
+    tags |= {
+        "data": connection.experiment_name(run.train_data, synthetic=run.synthetic),
+        "trial": str(number),
+    }
     if digest(version.description or "") == version.tags.get(WRITTEN, digest("")):
         tags[WRITTEN] = digest(description)
         if description != version.description:

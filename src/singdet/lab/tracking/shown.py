@@ -13,7 +13,9 @@ SUMMARISED = ("accuracy", "f1", "vocal_missed", "false_vocal", "valid_accuracy")
 PREFIXES = {"clip": "", "frame": "frame_", "": ""}
 # Columns of results.csv that say which row it is, and those that are the same in all rows of a trial.
 NAMING = ("run", "trial", "status", "task", "test_data", "synthetic")
-OF_THE_TRIAL = "method train_data epochs commit protocol chosen_epoch train_seconds speed format_version".split()
+OF_THE_TRIAL = (
+    "method train_data epochs commit protocol chosen_epoch train_seconds speed format_version".split()
+)
 UNSEEN_VALID = "unseen_valid_accuracy"  # under the paper's protocol, of the one trial that left valid unseen
 Row = dict[str, Any]
 
@@ -43,7 +45,9 @@ def parameters(run: Run, trial: Trial | None = None) -> dict[str, str]:
         everything["augment"] = network["augment"] is not None
     hidden = ("name", "for_search", "blind", "corpus", "speed")
     found = {k: v for k, v in (everything | facts).items() if k not in hidden and v not in (None, [])}
-    return {k: ", ".join(map(str, v)) if isinstance(v, list) else str(v) for k, v in (found | searched).items()}
+    return {
+        k: ", ".join(map(str, v)) if isinstance(v, list) else str(v) for k, v in (found | searched).items()
+    }
 
 
 def curves(run: Run, trial: Trial) -> list[dict[str, float]]:

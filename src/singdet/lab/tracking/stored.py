@@ -99,7 +99,9 @@ class StoredRun:
         # A search can end without a trial that another checkout took over.
         unfinished = "KILLED" if parent_status == "FINISHED" else parent_status
         is_over = trial.status != "running"
-        entry = self._entry(trial, STATUSES.get(trial.status, unfinished), trial.reason if is_over else reason)
+        entry = self._entry(
+            trial, STATUSES.get(trial.status, unfinished), trial.reason if is_over else reason
+        )
         entry.curves = shown.curves(self.run, trial)
         scores, text = shown.columns(self.run, self._rows.get(trial.number, []))
         entry.tags |= text

@@ -94,7 +94,9 @@ class Tracker:
     def _corpora(self) -> Corpora:
         return Corpora(self._config)
 
-    def _write(self, stored: StoredRun, family: Family, status: str, reason: str, relatives: Relatives) -> None:
+    def _write(
+        self, stored: StoredRun, family: Family, status: str, reason: str, relatives: Relatives
+    ) -> None:
         run, places = stored.run, self.trials(family)
         for trial in stored.trials:
             state = len(trial.history), len(trial.facts), trial.status, trial.status == "running" and status
@@ -114,7 +116,9 @@ class Tracker:
         entry = stored.parent_entry(status, reason)
         entry.tags[LABEL] = family.inherited[LABEL]
         if stored.is_search and status == "FINISHED":
-            entry.description = descriptions.of_search(run, stored.trials, family.place, places, stored.importance)
+            entry.description = descriptions.of_search(
+                run, stored.trials, family.place, places, stored.importance
+            )
         elif stored.is_scored:
             trials = [places[trial.number].link(f"#{trial.number}") for trial in stored.trials]
             links = self._links(relatives)
@@ -129,7 +133,9 @@ class Tracker:
         runs, planned = self._config.runs, self._config.runs[stored.run.name]
         starts = getattr(planned.entry, "start", None) == "members"
         folders = {
-            "Starts from its members" if starts else "Members": [runs[name].folder for name in planned.members],
+            "Starts from its members" if starts else "Members": [
+                runs[name].folder for name in planned.members
+            ],
             "Teacher": [runs[planned.teacher].folder] if planned.teacher else [],
             SEARCH: [layout.SEARCHES / planned.search] if planned.search else [],
         }
@@ -165,7 +171,9 @@ class Tracker:
     def _child(self, stored: StoredRun, family: Family, trial: Trial) -> Any:
         places = self.trials(family)
         if trial.number in places:
-            return family.unchanged.pop(trial.number, None) or self.client.get_run(places[trial.number].run_id)
+            return family.unchanged.pop(trial.number, None) or self.client.get_run(
+                places[trial.number].run_id
+            )
         tags, experiment = stored.first_tags(trial) | family.inherited, family.place.experiment_id
         with connection.lock():  # an experiment beside this process can be training the same run
             found = [] if stored.is_scored else self._with_key(experiment, tags[KEY])

@@ -27,7 +27,9 @@ def first_page(config: Config) -> str:
         experiments = connection.all_pages(client.search_experiments)  # the newest first
         for experiment in sorted(experiments, key=lambda experiment: experiment.name not in own):
             if standing.parents_in(client, experiment.experiment_id):
-                return views.page(experiment.experiment_id, views.first_view(client, experiment.experiment_id))
+                return views.page(
+                    experiment.experiment_id, views.first_view(client, experiment.experiment_id)
+                )
     return ""
 
 

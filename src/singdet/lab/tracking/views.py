@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from singdet.lab.tracking import shown, standing
+from singdet.lab.tracking.markdown import FOR_TRAINING
 from singdet.lab.tracking.standing import ROLE, STANDING
 
 TAG = "mlflow.sharedViewState."
@@ -22,9 +23,9 @@ def search_view(study: str) -> str:
 
 
 def page(experiment_id: str, view: str) -> str:
-    """Its address within the UI. Without `workflowType`, a first visit gets the pages for language models."""
+    """Its address within the UI."""
     charts = "&compareRunsMode=CHART" * (view == CURVES)
-    return f"#/experiments/{experiment_id}/runs?workflowType=machine_learning&viewStateShareKey={view}{charts}"
+    return f"#/experiments/{experiment_id}/runs?{FOR_TRAINING}&viewStateShareKey={view}{charts}"
 
 
 def first_view(client: Any, experiment_id: str) -> str:
@@ -117,10 +118,13 @@ def _state(
         "orderByAsc": False,
         "selectedColumns": columns,
         "columnOrder": columns,
+        "columnWidths": {column: 7 * len(column.partition(".")[2]) + 30 for column in columns},  # in pixels
     }
     if charts:
         state["compareRunCharts"] = [chart | {"uuid": f"chart-{n}"} for n, chart in enumerate(charts)]
-        state["compareRunSections"] = [{"uuid": "singdet", "name": "singdet", "display": True, "isReordered": True}]
+        state["compareRunSections"] = [
+            {"uuid": "singdet", "name": "singdet", "display": True, "isReordered": True}
+        ]
     return state
 
 

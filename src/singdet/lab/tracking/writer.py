@@ -62,7 +62,9 @@ def update(client: Any, run: Any, entry: Entry) -> None:
         tags[PROCESS] = _process()
     if "reason" in found.tags and "reason" not in tags:  # it failed once, and has carried on since
         client.delete_tag(run_id, "reason")
-    logged = len(client.get_metric_history(run_id, "epoch_seconds")) if "epoch_seconds" in found.metrics else 0
+    logged = (
+        len(client.get_metric_history(run_id, "epoch_seconds")) if "epoch_seconds" in found.metrics else 0
+    )
     metrics = [
         Metric(name, value, now, epoch)
         for epoch, row in enumerate(entry.curves[logged:], start=logged + 1)
