@@ -17,7 +17,7 @@ def ui(
     context: Context,
     browser: Annotated[bool, Option(help="Open the view in a browser, as well as printing it.")] = True,
 ) -> None:
-    """Open the current methods in MLflow's UI, light and without telemetry. Options such as --port are passed on."""
+    """Open the current methods in MLflow's UI. Options such as --port are passed on to `mlflow ui`."""
     require_lab("ui")
     from singdet.lab.project import reading
     from singdet.lab.tracking import ui
@@ -51,7 +51,7 @@ def compare(
         list[str] | None,
         Argument(
             metavar="[REVISION_OR_EXPERIMENT]...",
-            help="Also `workspace`, the default, or a cross-validation. The others are tested against the first.",
+            help="Or a cross-validation, or `workspace` (the default). The first is the reference.",
         ),
     ] = None,
 ) -> None:

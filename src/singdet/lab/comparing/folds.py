@@ -14,7 +14,7 @@ from singdet.lab.project.sections import BundleBaseline, LabelsBaseline
 
 
 def cross_validate(folds: int, overrides: list[str]) -> str:
-    """Returns its name, which follows from its settings and code. So running it again replaces only itself."""
+    """Returns its name, which follows from its settings and code, so that a rerun replaces only itself."""
     config, revision = reading.load(), provenance.revision()
     version.require_installed()
     if not revision.commit:

@@ -73,7 +73,7 @@ def _stored(name: str) -> Revision:
         for path in FILES:
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
             try:
-                Path(folder, path).write_bytes(files.read_bytes(files.from_os_path(str(path))))
+                Path(folder, path).write_bytes(files.read_bytes(path.as_posix()))
             except (OSError, DvcException):
                 raise SingdetError(
                     f"{name} has no {path.as_posix()}: either it was committed before `dvc repro`, or its "

@@ -44,11 +44,11 @@ def _notes(side: Side) -> Iterator[str]:
         about += f", only fold {settings[pooling.FOLD]} of {settings[FOLDS]}"
     yield about
     if "paper" in set(side.results["protocol"]):
-        yield f"{side.name} follows the paper's protocol: it has no valid scores, and chose its epochs on test"
+        yield f"{side.name} has the paper's protocol: no valid scores, and epochs chosen on test"
     if any(revision.name == revisions.WORKSPACE for revision in side.revisions):
         found = reading.read()
         if not found.mistakes and (outdated := plan.outdated(found.config)):
-            yield f"the workspace's results of {', '.join(outdated)} are from before their last edit; run `dvc repro`"
+            yield f"{', '.join(outdated)} changed after the workspace's results were made; run `dvc repro`"
 
 
 def _settings(sides: list[Side]) -> str:

@@ -111,7 +111,7 @@ def _standings(family: list[Any], current: Collection[str], *, is_whole: bool) -
 
 
 def _differences(run: Any, others: list[Any]) -> list[str]:
-    """Its settings that differ from the other runs'. An ensemble can have none, if only its members changed."""
+    """Its settings that differ from the others'. An ensemble has none if only its members changed."""
     own, tags = run.data.params, run.data.tags
     others = [other for other in others if other is not run]
     differing, unshared = set(), set()

@@ -25,7 +25,7 @@ STATUSES = {"ok": "FINISHED", "pruned": "FINISHED", "diverged": "FAILED", "faile
 
 
 class StoredRun:
-    """Without `results` it is still training, and shows neither scores nor the files that follow from them."""
+    """Without `results` it is still training, and shows no scores, nor files that follow from them."""
 
     def __init__(
         self, folder: Path, results: pd.DataFrame | None, config: Config | None, corpora: Corpora

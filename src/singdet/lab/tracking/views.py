@@ -12,8 +12,9 @@ TAG = "mlflow.sharedViewState."
 METHODS, EXPERIMENTS, CURVES, SEARCHES = "methods", "experiments", "curves", "searches"
 NOT_PAST = f"tags.{STANDING} != 'superseded' AND tags.{STANDING} != 'removed'"
 SCORES = (
-    "valid_accuracy_mean valid_accuracy_std frame_valid_accuracy_mean frame_valid_accuracy_std accuracy_mean "
-    "accuracy_std frame_accuracy_mean frame_accuracy_std vocal_missed_mean false_vocal_mean train_seconds_mean"
+    "valid_accuracy_mean valid_accuracy_std frame_valid_accuracy_mean frame_valid_accuracy_std "
+    "accuracy_mean accuracy_std frame_accuracy_mean frame_accuracy_std vocal_missed_mean "
+    "false_vocal_mean train_seconds_mean"
 ).split()
 State = dict[str, Any]
 
