@@ -2,19 +2,26 @@
 
 import os
 import shutil
+import socket
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 from unittest import mock
 
+import requests
 from distributed import LocalCluster
 from measure import STAGE, seconds, seconds_and_megabytes, start_project, timed
 
+from singdet.fingerprints import digest
 from singdet.lab import layout
-from singdet.lab.project import creation, edits
-from singdet.lab.training.records import Run, Trial
+from singdet.lab.project import creation, edits, reading
+from singdet.lab.training.records import Run, Trial, trials_in
 
 ARITHMETIC = "import numpy as np; a = np.ones((512, 512), 'f'); [(a @ a).sum() for _ in range(1500)]"
+TRAINED, PREDICTED = layout.MODELS / "mcnn", layout.PREDICTIONS / "models/mcnn"
 
 
 def repeated(root: Path, times: int) -> str:
@@ -62,19 +69,14 @@ def workers(root: Path) -> None:
 
 
 def bookkeeping(_: Path) -> None:
-    """The stages after training, for copies of one trial. Each is a run in MLflow."""
-    creation.create(Path())
-    nothing = {"fusion": {}, "ensembles": {}, "holdout.models": [], "tune.models": {}, "stress.models": []}
-    one = {"models": {"mcnn": {"method": "mcnn", "features": "mfcc"}}, "train.trials": 1, "export.models": []}
-    edits.set_values(nothing | one)
-    for stage in (["preprocess"], ["features", "mfcc"], ["train", "mcnn"], ["ensembles"]):
-        seconds(*STAGE, *stage)
-    folder = layout.MODELS / "mcnn"
+    """The stages after training, for copies of one trial. Then MLflow, with 1,500 runs."""
+    creation.create(Path(), ["mcnn"])
+    nothing = {"holdout.models": [], "tune.models": {}, "stress.models": [], "export.models": []}
+    edits.set_values(nothing | {"train.trials": 1})
+    for stage in ("preprocess", "features mfcc", "separator", "train mcnn", "predict mcnn", "ensembles"):
+        seconds(*STAGE, *stage.split())
     for count in (20, 200):
-        Run.load(folder).model_copy(update={"trials": count, "key": f"copies{count}"}).save(folder)
-        for number in range(1, count):
-            shutil.copytree(folder / "0", folder / str(number), dirs_exist_ok=True)
-            Trial.load(folder / "0").model_copy(update={"number": number}).save(folder / str(number))
+        copy_trials("mcnn", count)
         found = {
             name: seconds_and_megabytes(*STAGE, name) for name in ("evaluate", "stress", "report", "track")
         }
@@ -83,6 +85,75 @@ def bookkeeping(_: Path) -> None:
             ", ".join(f"{n} {s:.1f} s, {mb:.0f} MB" for n, (s, mb) in found.items()),
             flush=True,
         )
+    many_runs()
+
+
+def many_runs() -> None:
+    """As from the `paper` preset: 26 methods of 10 trials of 200 epochs, and 12 searches of 100 trials."""
+    names = [f"net{number}" for number in range(14)]
+    entry, searches = {"method": "mcnn", "features": "mfcc"}, {name: {} for name in names[:12]}
+    edits.set_values({"models": dict.fromkeys(names, entry), "tune.models": searches, "train.trials": 10})
+    config = reading.load()
+    for run in (run for run in config.runs.values() if run.is_trained):
+        copy_trials(run.name, 10, run.folder, run.predictions, epochs=200)
+    for name in searches:
+        copy_search(name, 100)
+    seconds(*STAGE, "evaluate")
+    folders = [*(run.folder for run in config.runs.values()), *(layout.SEARCHES / name for name in searches)]
+    count = sum(1 + len(trials_in(folder)) for folder in folders)
+    Path("mlflow.db").unlink()
+    taken = {"into an empty database": seconds_and_megabytes(*STAGE, "track")}
+    taken["with nothing new"] = seconds_and_megabytes(*STAGE, "track")
+    copy_trials(names[0], 10, layout.MODELS / names[0], config.runs[names[0]].predictions, epochs=199)
+    taken["with one new method"] = seconds_and_megabytes(*STAGE, "track")
+    print(f"{count} runs: track", ", ".join(f"{n} {s:.1f} s, {mb:.0f} MB" for n, (s, mb) in taken.items()))
+    print(f"{count} runs: the methods of `singdet ui` are served in {seconds_to_view():.1f} s", flush=True)
+
+
+def copy_trials(
+    name: str, count: int, folder: Path = TRAINED, predictions: Path = PREDICTED, *, epochs: int = 0
+) -> None:
+    run, trial = Run.load(TRAINED), Trial.load(TRAINED / "0")
+    history = (trial.history * epochs)[:epochs] or trial.history
+    for number in range(count):
+        for source, target in ((TRAINED, folder), (PREDICTED, predictions)):
+            if (source, 0) != (target, number):
+                shutil.copytree(source / "0", target / str(number), dirs_exist_ok=True)
+        trial.model_copy(update={"number": number, "history": history}).save(folder / str(number))
+    run.model_copy(update={"name": name, "trials": count, "key": digest(name, count, epochs)}).save(folder)
+
+
+def copy_search(name: str, count: int) -> None:
+    """Successive halving stops most trials after 1, 3 or 9 epochs."""
+    run, trial, folder = Run.load(TRAINED), Trial.load(TRAINED / "0"), layout.SEARCHES / name
+    run.model_copy(update={"name": name, "kind": "search", "key": digest(name), "epochs": 40}).save(folder)
+    for number, epochs in zip(range(count), cycle([40, 9, 3, 3, 1, 1, 1, 1, 1]), strict=False):
+        facts = {"role": "sampled", "settings": {"dropout": number / count / 2}, "recipe": run.settings}
+        changes = {"number": number, "facts": facts, "history": (trial.history * epochs)[:epochs]}
+        trial.model_copy(update=changes | {"status": "ok" if epochs == 40 else "pruned"}).save(
+            folder / str(number)
+        )
+
+
+def seconds_to_view() -> float:
+    """From the start of `singdet ui` until its server has answered the first view's query."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "singdet", "ui", "--no-browser", "--port", str(port)]
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert server.stdout and server.stdout.readline()
+            query = {
+                "experiment_ids": ["1"],
+                "filter": "tags.role = 'method' AND tags.standing = 'current'",
+                "order_by": ["metrics.valid_accuracy_mean DESC"],
+            }
+            answer = requests.post(f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search", json=query)
+            assert answer.json()["runs"]
+            return time.perf_counter() - started
+        finally:
+            server.terminate()
 
 
 def demo(_: Path) -> None:

@@ -30,7 +30,7 @@ def flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def parameters(run: Run, trial: Trial | None = None) -> dict[str, str]:
     """Flat names, as short as they can be without clashing."""
-    facts = dict(trial.facts) | {"seed": trial.seed} if trial else {}
+    facts: dict[str, Any] = dict(trial.facts) | {"seed": trial.seed} if trial else {}
     searched = facts.pop("settings", {})
     settings = dict(facts.pop("recipe", run.settings))
     network = dict(settings.pop("network", {}))

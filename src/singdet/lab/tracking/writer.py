@@ -96,7 +96,7 @@ def close_abandoned(client: Any) -> None:
 
 def _attach(client: Any, run: Any, entry: Entry) -> dict[str, str]:
     """Log the datasets, artifacts and model that it lacks. Returns the tags that record this."""
-    tags = {}
+    tags: dict[str, str] = {}
     held = {(used.dataset.name, used.dataset.digest) for used in run.inputs.dataset_inputs}
     if lacking := [used for used in entry.datasets if (used.dataset.name, used.dataset.digest) not in held]:
         client.log_inputs(run.info.run_id, lacking)
