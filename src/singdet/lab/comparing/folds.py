@@ -12,6 +12,8 @@ from singdet.lab.project import pipeline, reading, version
 from singdet.lab.project.config import Config
 from singdet.lab.project.sections import BundleBaseline, LabelsBaseline
 
+STAGES = ("separator", "track")  # with those before them: all but `stress` and `report`
+
 
 def cross_validate(folds: int, overrides: list[str]) -> str:
     """Returns its name, which follows from its settings and code, so that a rerun replaces only itself."""
@@ -32,9 +34,8 @@ def cross_validate(folds: int, overrides: list[str]) -> str:
         # `++` sets a key whether or not params.yaml has it. A fold's model is not one to export.
         own = [f"++data.folds={folds}", f"++data.fold={fold}", "++export.models=[]"]
         options = [part for value in (*_absolute_paths(config), *overrides, *own) for part in ("-S", value)]
-        if not pipeline.dvc(
-            "exp", "run", "--temp", "--force", "--name", fold_name(name, fold), *options, "track"
-        ):
+        command = ["exp", "run", "--temp", "--force", "--name", fold_name(name, fold), *options]
+        if not pipeline.dvc(*command, *STAGES):
             raise SingdetError(
                 f"fold {fold + 1} failed, as shown above; DVC's cache keeps the finished folds"
             )

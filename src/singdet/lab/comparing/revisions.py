@@ -89,7 +89,8 @@ def _from_files(name: str, folder: Path) -> Revision:
         corpus = content["data"]["name"]
     except (YAMLError, KeyError, TypeError):
         raise SettingsError(f"the {layout.PARAMS} of {name} is damaged, or lacks data.name") from None
-    content.pop("compute", None)  # it changes no result, and can hold passwords
+    for section in ("compute", "export", "stress"):  # they change no score, and `compute` can hold passwords
+        content.pop(section, None)
     content["data"] = Splits().model_dump() | content["data"]
     settings = {key: _portable(key, value) for key, value in flat(content).items()}
     table, songs = results.read(folder / results.TABLE), pd.read_parquet(folder / results.SONGS)

@@ -122,6 +122,8 @@ def _differences(run: Any, others: list[Any]) -> list[str]:
             unshared |= own.keys() ^ theirs.keys()
     # `augment=True` says all of `augment.speed` and the like, and `features=mfcc` all of `features.mfcc.*`.
     differing |= {name for name in unshared if name.partition(".")[0] not in differing}
+    if "data.folds" in differing:  # the first fold has the default's number
+        differing.add("data.fold")
     notes = [f"{name}={own.get(name, 'None')[:LONGEST_VALUE]}" for name in sorted(differing)]
     if len(notes) > MOST_DIFFERENCES:
         notes[MOST_DIFFERENCES:] = [f"{len(notes) - MOST_DIFFERENCES} more"]
