@@ -16,7 +16,7 @@ from distributed import LocalCluster
 from measure import STAGE, seconds, seconds_and_megabytes, start_project, timed
 
 from singdet.fingerprints import digest
-from singdet.lab import layout
+from singdet.lab import layout, tracking
 from singdet.lab.project import creation, edits, reading
 from singdet.lab.training.records import Run, Trial, trials_in
 
@@ -102,12 +102,14 @@ def many_runs() -> None:
     folders = [*(run.folder for run in config.runs.values()), *(layout.SEARCHES / name for name in searches)]
     count = sum(1 + len(trials_in(folder)) for folder in folders)
     Path("mlflow.db").unlink()
-    taken = {"into an empty database": seconds_and_megabytes(*STAGE, "track")}
-    taken["with nothing new"] = seconds_and_megabytes(*STAGE, "track")
-    copy_trials(names[0], 10, layout.MODELS / names[0], config.runs[names[0]].predictions, epochs=199)
-    taken["with one new method"] = seconds_and_megabytes(*STAGE, "track")
-    print(f"{count} runs: track", ", ".join(f"{n} {s:.1f} s, {mb:.0f} MB" for n, (s, mb) in taken.items()))
-    print(f"{count} runs: the methods of `singdet ui` are served in {seconds_to_view():.1f} s", flush=True)
+    for folder in folders:  # what training would have logged
+        tracking.Tracker(config).follow(folder, "FINISHED")
+    for case in ("after training", "with nothing new", "into an empty database"):
+        if "empty" in case:
+            print(f"{count} runs: `singdet ui` serves the methods after {seconds_to_view():.1f} s")
+            Path("mlflow.db").unlink()
+        taken_s, megabytes = seconds_and_megabytes(*STAGE, "track")
+        print(f"{count} runs: track {case} {taken_s:.1f} s, {megabytes:.0f} MB", flush=True)
 
 
 def copy_trials(

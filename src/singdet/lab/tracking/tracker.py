@@ -67,7 +67,10 @@ class Tracker:
         if folder not in self._families:
             self._families[folder] = self._find(stored)
             self._stamp(self._families[folder].unchanged[None], "training")
-        self._write(stored, self._families[folder], status, reason, {})
+        family = self._families[folder]
+        self._write(stored, family, status, reason, {})
+        if stored.is_search and status == "FINISHED":  # it waits for no scores, so `track` can pass it by
+            self._stamp(self.client.get_run(family.place.run_id), stored.stamp([]))
 
     def trials(self, family: Family) -> dict[int, Place]:
         if family.trials is None:
