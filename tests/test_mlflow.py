@@ -158,8 +158,8 @@ def test_a_trial_stands_alone(built, tmp_path):
     assert (run.data.params["data.fold"], run.data.params["data.split_by"]) == ("0", "official")
     datasets = {used.tags[0].value: used.dataset for used in run.inputs.dataset_inputs}
     assert json.loads(datasets["training"].source) == {"uri": "data/demo"}
-    assert json.loads(datasets["training"].profile)["demo"]["train"]["songs"] == 4
-    assert json.loads(datasets["testing"].profile)["demo"]["test"]["clips"] == run.data.metrics["n"]
+    assert json.loads(datasets["training"].profile)["demo/train_songs"] == 4
+    assert json.loads(datasets["testing"].profile)["demo/test_clips"] == run.data.metrics["n"]
 
 
 def test_every_column_of_the_results_is_there(built):
@@ -264,14 +264,15 @@ def test_what_the_user_wrote_stays_and_nothing_is_lost_to_paging(copy, monkeypat
     assert len(after["my best"].outputs.model_outputs) == 1
 
 
-def test_a_crash_is_a_failure_with_its_reason_until_training_carries_on(copy):
+def test_a_crash_is_a_failure_with_its_reason_until_training_carries_on(copy, monkeypatch):
+    monkeypatch.setenv("OPTUNA_STORAGE", "postgresql://me:secret@127.0.0.1/optuna")
     folder = Path("crashing")
     Run.load(layout.MODELS / "mcnn").model_copy(update={"name": "crashing", "key": "crashing"}).save(folder)
     Trial(number=0, seed=0).save(folder / "0")
     with pytest.raises(SingdetError), tracking.following(folder):
-        raise SingdetError("a traceback\nout of memory")
+        raise SingdetError("a traceback\nwrong password: secret")
     run = by_name(mlflow_client(copy))["crashing #0"]
-    assert (run.info.status, run.data.tags["reason"]) == ("FAILED", "training stopped: out of memory")
+    assert (run.info.status, run.data.tags["reason"]) == ("FAILED", "training stopped: wrong password: ***")
     with tracking.following(folder):
         Trial(number=0, seed=0, status="ok").save(folder / "0")
     run = by_name(mlflow_client(copy))["crashing #0"]

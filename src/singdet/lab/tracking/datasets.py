@@ -55,9 +55,9 @@ class Corpora:
 
         profile: dict[str, Any] = {}
         for corpus, split in parts:
-            about = {"root": self._root(corpus), "credit": self.by_name[corpus].credit}
-            profile.setdefault(corpus, about)[split] = self._profile(corpus, split)
-        profile["num_rows"] = sum(self._profile(*part)["clips"] for part in parts)  # which the UI looks for
+            about = {f"{split}_{key}": value for key, value in self._profile(corpus, split).items()}
+            about_all = {"root": self._root(corpus), "credit": self.by_name[corpus].credit}
+            profile |= {f"{corpus}/{key}": value for key, value in (about_all | about).items()}
         source = json.dumps({"uri": self._root(parts[0][0]) if parts else name})
         dataset = Dataset(name, digest, "local", source, profile=json.dumps(profile))
         return DatasetInput(dataset, [InputTag("mlflow.data.context", context)])

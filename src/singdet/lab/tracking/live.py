@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from singdet.errors import SingdetError
+from singdet.errors import SingdetError, without_credentials
 from singdet.lab.project import reading
 from singdet.lab.tracking.connection import optional
 from singdet.lab.tracking.tracker import Tracker
@@ -31,7 +31,10 @@ def following(folder: Path) -> Iterator[Callable[[], None]]:
         yield publish
     except Exception as error:
         lines = str(error).strip().splitlines()  # a job's traceback ends with its cause
-        publish("FAILED", f"training stopped: {lines[-1] if lines else type(error).__name__}")
+        cause = lines[-1] if lines else type(error).__name__
+        for address in (config.compute.scheduler, config.compute.optuna_storage) if config else ():
+            cause = without_credentials(cause, address or "")
+        publish("FAILED", f"training stopped: {cause}")
         raise
     except BaseException:
         publish("KILLED")

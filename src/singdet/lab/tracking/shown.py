@@ -3,6 +3,7 @@
 A name that starts with `frame_` counts frames, and any other counts clips. Scores come from results.csv.
 """
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ OF_THE_TRIAL = (
     "method train_data epochs commit protocol chosen_epoch train_seconds speed format_version".split()
 )
 UNSEEN_VALID = "unseen_valid_accuracy"  # under the paper's protocol, of the one trial that left valid unseen
+REFUSED = re.compile(r"[^\w. -]")  # by MLflow in a name, which a plug-in's nested settings can have
 Row = dict[str, Any]
 
 
@@ -46,7 +48,8 @@ def parameters(run: Run, trial: Trial | None = None) -> dict[str, str]:
     hidden = ("name", "for_search", "blind", "corpus", "speed")
     found = {k: v for k, v in (everything | facts).items() if k not in hidden and v not in (None, [])}
     return {
-        k: ", ".join(map(str, v)) if isinstance(v, list) else str(v) for k, v in (found | searched).items()
+        REFUSED.sub("_", name): ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in (found | searched).items()
     }
 
 

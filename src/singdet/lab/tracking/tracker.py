@@ -71,6 +71,7 @@ class Tracker:
         self._write(stored, family, status, reason, {})
         if stored.is_search and status == "FINISHED":  # it waits for no scores, so `track` can pass it by
             self._stamp(self.client.get_run(family.place.run_id), stored.stamp([]))
+            views.save(self.client, self.client.get_experiment(family.place.experiment_id))
 
     def trials(self, family: Family) -> dict[int, Place]:
         if family.trials is None:

@@ -100,7 +100,9 @@ def _search_state(search: Any) -> State:
         ),
     ]
     query = f"tags.`mlflow.parentRunId` = '{search.info.run_id}'"
-    return _state(query, [objective, "pruned", "last_epoch"], searched, charts=charts)
+    return _state(query, [objective, "pruned", "last_epoch"], searched, charts=charts) | {
+        "runsHiddenMode": "SHOW_ALL"
+    }
 
 
 def _state(
@@ -113,13 +115,14 @@ def _state(
     """It is sorted on the first of its `metrics`, which also keeps the UI from nesting trials in parents."""
     kinds = {"metrics": metrics, "params": parameters, "tags": tags}
     columns = [f"{kind}.`{name}`" for kind, names in kinds.items() for name in names]
+    widths = {column: 7 * len(column.partition(".")[2]) + 30 for column in columns}  # in pixels
     state = {
         "searchFilter": query,
         "orderByKey": columns[0],
         "orderByAsc": False,
         "selectedColumns": columns,
         "columnOrder": columns,
-        "columnWidths": {column: 7 * len(column.partition(".")[2]) + 30 for column in columns},  # in pixels
+        "columnWidths": {"attributes.`Run Name`": 280} | widths,
     }
     if charts:
         state["compareRunCharts"] = [chart | {"uuid": f"chart-{n}"} for n, chart in enumerate(charts)]
