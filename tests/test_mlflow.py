@@ -306,6 +306,8 @@ def test_a_database_of_version_0_2_gains_its_views(tmp_path, monkeypatch):
     assert "of frames on test" in after["gru #0"].data.tags["mlflow.note.content"]
     assert "params.yaml" in {file.path for file in client.list_artifacts(after["gru #0"].info.run_id)}
     assert after["gru #0"].outputs.model_outputs
+    assert after["gru search"].data.tags["study"] in optuna.get_all_study_names("sqlite:///optuna.db")
+    assert after["gru #0"].info.run_id in client.get_model_version("gru", 1).description
 
 
 @contextmanager

@@ -39,7 +39,9 @@ def _mend_mlflow() -> Iterator[str]:
         registry.move_out_of_runs(tracker.client)
         if results.TABLE.exists():
             table = results.read()
-            for home in (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES):
+            for home in (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES, layout.SEARCHES):
                 for record in home.glob(f"*/{Run.file}"):
                     tracker.publish(record.parent, table)
+            registry.describe_earlier(tracker, table)
+        tracker.arrange()
         yield "gave MLflow's current runs the scores of results.csv, and put its bundles beyond `mlflow gc`"

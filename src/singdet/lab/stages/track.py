@@ -7,7 +7,7 @@ checkout of other results.
 import shutil
 
 from singdet.detection.bundle import MANIFEST, identity_of
-from singdet.files import read_document, write_text
+from singdet.files import write_text
 from singdet.fingerprints import digest, file_digest
 from singdet.lab import layout, tracking
 from singdet.lab.evaluation import results
@@ -22,13 +22,11 @@ def main(config: Config) -> None:
     bundles = [layout.BUNDLES / n for n in config.export.models if (layout.BUNDLES / n / MANIFEST).exists()]
     with tracking.explained():
         tracker = tracking.Tracker(config)
-        families = {folder: tracker.publish(folder, table) for folder in folders}
+        for folder in folders:
+            tracker.publish(folder, table)
         tracker.arrange([] if layout.in_experiment() else folders)
         for bundle in bundles:
-            family = families[config.runs[bundle.name].folder]
-            number = read_document(bundle / MANIFEST)["provenance"]["trial"]
-            # The parent stands in for a trial that its user has purged.
-            registry.register(tracker.client, bundle, tracker.trials(family).get(number, family.place), table)
+            registry.register(tracker, bundle, table)
     for folder in folders:  # DVC holds these runs now, so their working copies can go
         shutil.rmtree(Run.load(folder).work_folder, ignore_errors=True)
     # An experiment in a copy can share runs with the workspace, whose scores must then be logged again.

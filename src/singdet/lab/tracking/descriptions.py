@@ -83,7 +83,8 @@ def _outcome(run: Run, trial: Trial, scores: Scores) -> str:
 
 def _on_valid(run: Run, trial: Trial) -> str:
     data = " (synthetic data)" * run.synthetic
-    return f"{trial.scores['valid_accuracy']:.1%} of valid {run.curve_task or 'clip'}s right{data}"
+    counted = f"of valid {run.curve_task}s right" if run.curve_task else "on valid"
+    return f"{trial.scores['valid_accuracy']:.1%} {counted}{data}"
 
 
 def accuracies(run: Run, scores: Scores, suffix: str = "") -> str:

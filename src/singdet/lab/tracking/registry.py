@@ -10,14 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from singdet.detection.bundle import Bundle
+from singdet.detection.bundle import MANIFEST, Bundle, identity_of
 from singdet.errors import SettingsError
+from singdet.files import read_document
 from singdet.fingerprints import digest
 from singdet.lab import layout
 from singdet.lab.export import serving
 from singdet.lab.tracking import connection, descriptions, shown
 from singdet.lab.tracking.connection import KEY
 from singdet.lab.tracking.markdown import Place, paragraphs, text
+from singdet.lab.tracking.tracker import Tracker
 from singdet.lab.tracking.writer import WRITTEN
 from singdet.lab.training.records import Run
 
@@ -26,13 +28,13 @@ PLACED = "singdet.champion"  # the version that singdet gave the alias to; on an
 SCORES = ("valid_accuracy", "frame_valid_accuracy", "accuracy", "frame_accuracy", "frame_f1")
 
 
-def register(client: Any, folder: Path, trial: Place, results: pd.DataFrame) -> None:
+def register(tracker: Tracker, folder: Path, results: pd.DataFrame) -> None:
     """Add a bundle, once. Outside an experiment it gets the alias, unless the user has moved that.
 
-    `trial` is the run that it was exported from.
+    The tracker must have published the run that it was exported from.
     """
-    name, bundle = folder.name, Bundle.load(folder)
-    key = bundle.behaviour
+    client, name, bundle = tracker.client, folder.name, Bundle.load(folder)
+    key, trial = bundle.behaviour, tracker.place_of(name, bundle.provenance["trial"])
     with connection.lock():
         if not client.search_registered_models(f"name = '{name}'"):
             client.create_registered_model(name, description=f"Use it: {_usage(f'{name}@{ALIAS}')}")
@@ -44,7 +46,7 @@ def register(client: Any, folder: Path, trial: Place, results: pd.DataFrame) -> 
         version = next((v for v in versions if v.tags.get(KEY) == key), None) or _add(
             client, folder, trial, key
         )
-        _describe(client, version, bundle, trial, results)
+        _describe(client, version, bundle.provenance, trial, results)
         if not layout.in_experiment() and str(model.aliases.get(ALIAS, placed)) == placed:
             client.set_registered_model_alias(name, ALIAS, version.version)
             client.set_registered_model_tag(name, PLACED, str(version.version))
@@ -61,12 +63,12 @@ def _add(client: Any, folder: Path, trial: Place, key: str) -> Any:
     )
 
 
-def _describe(client: Any, version: Any, bundle: Bundle, trial: Place, results: pd.DataFrame) -> None:
+def _describe(
+    client: Any, version: Any, provenance: dict[str, Any], trial: Place, results: pd.DataFrame
+) -> None:
     """A version outlives its run, so it has that trial's scores and data itself."""
-    run, number = (
-        Run.model_validate(bundle.provenance | {"kind": "model", "trials": 1}),
-        bundle.provenance["trial"],
-    )
+    run = Run.model_validate(provenance | {"kind": "model", "trials": 1})  # all else of its record is there
+    number = provenance["trial"]
     rows = results[(results["run"] == run.name) & (results["trial"] == number)].to_dict("records")
     scores = shown.columns(run, rows)[0]
     description = paragraphs(
@@ -89,6 +91,16 @@ def _describe(client: Any, version: Any, bundle: Bundle, trial: Place, results: 
 
 def _usage(model: str) -> str:
     return f"`singdet detect song.mp3 --model models:/{model}`"
+
+
+def describe_earlier(tracker: Tracker, results: pd.DataFrame) -> None:
+    """singdet 0.2's versions say nothing of themselves. Those whose bundle is still at hand can."""
+    for version in list(connection.all_pages(tracker.client.search_model_versions)):
+        folder = layout.BUNDLES / version.name
+        if (folder / MANIFEST).exists() and version.tags.get(KEY) == identity_of(folder):
+            provenance = read_document(folder / MANIFEST)["provenance"]
+            trial = tracker.place_of(version.name, provenance["trial"])
+            _describe(tracker.client, version, provenance, trial, results)
 
 
 def move_out_of_runs(client: Any) -> None:

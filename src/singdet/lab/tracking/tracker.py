@@ -73,13 +73,10 @@ class Tracker:
             self._stamp(self.client.get_run(family.place.run_id), stored.stamp([]))
             views.save(self.client, self.client.get_experiment(family.place.experiment_id))
 
-    def trials(self, family: Family) -> dict[int, Place]:
-        if family.trials is None:
-            runs = standing.trials_of(self.client, family.place.experiment_id, family.place.run_id)
-            by_number = {int(run.data.tags["trial"]): run for run in runs}
-            family.trials = {number: writer.place_of(run) for number, run in by_number.items()}
-            family.unchanged.update(by_number.items())
-        return family.trials
+    def place_of(self, name: str, trial: int) -> Place:
+        """Of a published run's trial. The parent stands in for one that its user has purged."""
+        family = next(family for family in self._families.values() if family.name == name)
+        return self._trials(family).get(trial, family.place)
 
     def arrange(self, current: Collection[Path] = ()) -> None:
         """Mark and name the runs of every experiment, and save its views.
@@ -101,7 +98,7 @@ class Tracker:
     def _write(
         self, stored: StoredRun, family: Family, status: str, reason: str, relatives: Relatives
     ) -> None:
-        run, places = stored.run, self.trials(family)
+        run, places = stored.run, self._trials(family)
         for trial in stored.trials:
             state = len(trial.history), len(trial.facts), trial.status, trial.status == "running" and status
             if family.shown.get(trial.number) == state:
@@ -152,7 +149,7 @@ class Tracker:
         """Trial N is made from trial N of its members or teacher, and from the whole of a search."""
 
         def link(kind: str, other: Family) -> str:
-            if trial and kind != SEARCH and (place := self.trials(other).get(trial.number)):
+            if trial and kind != SEARCH and (place := self._trials(other).get(trial.number)):
                 return place.link(f"{other.name} #{trial.number}")
             return other.place.link(other.name)
 
@@ -172,8 +169,16 @@ class Tracker:
         inherited = {PARENT: parent.info.run_id, LABEL: tags[LABEL]} | own
         return Family(tags[LABEL], writer.place_of(parent), inherited, None if found else {}, {None: parent})
 
+    def _trials(self, family: Family) -> dict[int, Place]:
+        if family.trials is None:
+            runs = standing.trials_of(self.client, family.place.experiment_id, family.place.run_id)
+            by_number = {int(run.data.tags["trial"]): run for run in runs}
+            family.trials = {number: writer.place_of(run) for number, run in by_number.items()}
+            family.unchanged.update(by_number.items())
+        return family.trials
+
     def _child(self, stored: StoredRun, family: Family, trial: Trial) -> Any:
-        places = self.trials(family)
+        places = self._trials(family)
         if trial.number in places:
             return family.unchanged.pop(trial.number, None) or self.client.get_run(
                 places[trial.number].run_id
