@@ -21,10 +21,12 @@ def main(config: Config) -> None:
     folders += [layout.SEARCHES / name for name in config.tune.models if config.tune.trials]
     bundles = [layout.BUNDLES / n for n in config.export.models if (layout.BUNDLES / n / MANIFEST).exists()]
     with tracking.explained():
-        tracker = tracking.Tracker()
-        parents = {folder: tracker.publish(folder, table) for folder in folders}
+        tracker = tracking.Tracker(config)
+        for folder in folders:
+            tracker.publish(folder, table)
+        tracker.arrange([] if layout.in_experiment() else folders)
         for bundle in bundles:
-            registry.register(tracker.client, bundle, parents[config.runs[bundle.name].folder])
+            registry.register(tracker, bundle, table)
     for folder in folders:  # DVC holds these runs now, so their working copies can go
         shutil.rmtree(Run.load(folder).work_folder, ignore_errors=True)
     # An experiment in a copy can share runs with the workspace, whose scores must then be logged again.
