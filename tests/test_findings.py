@@ -129,9 +129,9 @@ def test_a_fusion_shows_its_diverged_trials():
 
 def test_the_lines_of_a_stress_test_are_named():
     tests = ("level_db", "vibrato_semitones")
-    rows = [(name, test, value, "a", 0.9) for name in "xy" for test in tests for value in (0, 0.25)]
+    rows = [(name, test, value, "a", 0.9) for name in "xy" for test in tests for value in (0, 0.25, 12)]
     table = pd.DataFrame(rows, columns=["method", "test", "value", "test_data", "accuracy"])
-    assert {"x", "y", "0.25"} <= words_in(exports.as_svg(figures.stress(table), synthetic=False))
+    assert {"x", "y", "0.25", "12"} <= words_in(exports.as_svg(figures.stress(table), synthetic=False))
 
 
 def words_in(svg):

@@ -236,7 +236,7 @@ def stress(table: pd.DataFrame) -> Drawing:
             score=100 * (1 - rows["accuracy"] if tones else rows["accuracy"])
         )
         x = _number("value", titles[str(test)], nice=False) | {
-            "axis": {"values": rows["value"].unique().tolist(), "format": "~g"}
+            "axis": {"values": rows["value"].unique().tolist(), "format": ".2~f"}
         }
         floor = 0 if tones else min(50, 10 * (points["score"].min() // 10))
         y = _number(

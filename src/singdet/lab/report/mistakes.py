@@ -32,7 +32,8 @@ class Mistake:
     start_s: float
     end_s: float
     vocal: bool  # the truth
-    probability: float
+    probability: float  # of a stretch, its mean before any smoothing
+    threshold: float
     heard_s: tuple[float, float]  # its excerpt
 
 
@@ -47,7 +48,7 @@ def on_clips(corpus: Corpus, predictions: Predictions) -> Iterator[Mistake]:
         if all(abs(other - start_s) >= 2 * CLIP_S for other in others):
             others.append(start_s)
             span = (start_s, start_s + CLIP_S)
-            yield Mistake(corpus.songs[number], *span, bool(vocal), float(probability), span)
+            yield Mistake(corpus.songs[number], *span, bool(vocal), float(probability), 0.5, span)
 
 
 def on_frames(corpus: Corpus, predictions: Predictions, decision: Decision) -> Iterator[Mistake]:
@@ -65,7 +66,7 @@ def on_frames(corpus: Corpus, predictions: Predictions, decision: Decision) -> I
                 min(round((start_s + end_s - STRETCH_S) / 2), song.vocals.duration_s - STRETCH_S), 0
             )
             heard_s = (first_s, min(first_s + STRETCH_S, song.vocals.duration_s))
-            yield Mistake(song, start_s, end_s, vocal, probability, heard_s)
+            yield Mistake(song, start_s, end_s, vocal, probability, decision.threshold, heard_s)
 
 
 def gallery(corpus: Corpus, answers: dict[str, tuple[Predictions, Decision]]) -> dict[str, Any]:

@@ -129,7 +129,7 @@ function card(method, mistake) {
       "figcaption",
       {},
       element("b", {}, `Truth: ${truth}. Prediction: ${answer}.`),
-      ` Probability of vocal ${mistake.probability.toFixed(2)}. `,
+      ` Probability of vocal ${mistake.probability.toFixed(2)}, threshold ${mistake.threshold.toFixed(2)}. `,
       element("a", { href: "#songs", onclick: () => showSong(mistake.song, method, mistake) }, place),
     ),
   );
@@ -139,7 +139,8 @@ function showMistakes() {
   const method = control("mistakes").value;
   for (const cards of document.querySelectorAll(".cards")) {
     const made = data.mistakes[cards.dataset.task][method].map((mistake) => card(method, mistake));
-    cards.replaceChildren(...(made.length ? made : [`${method} gets every test ${cards.dataset.task} right.`]));
+    const none = `This trial gets every test ${cards.dataset.task} right.`;
+    cards.replaceChildren(...(made.length ? made : [none]));
   }
 }
 
