@@ -51,8 +51,8 @@ def holm(p_values: Array) -> Array:
 
 def per_song(songs: pd.DataFrame) -> tuple[pd.DataFrame, Array]:
     """For one test corpus and task: right answers by unit and run, averaged over trials, and the totals."""
-    by_song = songs.groupby(["group", "song", "run"])[["right", "n"]].mean()
-    by_group = by_song.groupby(["group", "run"]).sum()
+    by_trial = songs.groupby(["group", "run", "trial"])[["right", "n"]].sum()
+    by_group = by_trial.groupby(["group", "run"]).mean()
     return by_group["right"].unstack(), by_group["n"].groupby("group").first().to_numpy()
 
 
