@@ -38,9 +38,9 @@ from singdet.lab.tracking import artifacts, connection, ui, views
 from singdet.lab.training.records import Run, Trial
 
 REASON = "no room for <div>*my* [song](http://127.0.0.1:1) `x` _y_ www.example.invalid :smile:</div>"
-SPACE = {"features": ["mfcc", "few"], "augment": [False]}
+SPACE = {"features": ["mels", "few"], "augment": [False]}
 PARAMS = TINY | {
-    "features": TINY["features"] | {"few": {"kind": "mfcc", "coefficients": 20}},
+    "features": TINY["features"] | {"few": {"kind": "logmel", "bands": 20}},
     "models": {"mcnn": SMALL, "twin": SMALL},
     "holdout": {"share": 0.3, "models": ["mcnn"]},
     "ensembles": {"vote": {"kind": "vote", "soft": True, "members": ["mcnn", "twin"]}},
