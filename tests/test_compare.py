@@ -58,7 +58,7 @@ def test_revisions_side_by_side(project):
     revision("after", {"mcnn": (0.8, better)}, {"models.mcnn.units": 12} | secret)
     text = singdet("compare", "before", "after").stdout
     assert "before: demo (synthetic data)" in text and "secret" not in text
-    assert rows(text, "models.mcnn.units") == [["models.mcnn.units", "8", "12"]] and "epochs" not in text
+    assert rows(text, "models.mcnn.units") == [["models.mcnn.units", "16", "12"]] and "epochs" not in text
     first, second = rows(text, "mcnn")
     assert first == ["mcnn", "before", "2", "70.0 ± 0.0", "67.7 ± 1.4"]
     assert second[:5] == ["mcnn", "after", "2", "80.0 ± 0.0", "71.7 ± 1.4"] and second[5].startswith("+4.0 [")

@@ -203,7 +203,7 @@ def test_a_search_and_its_trials(built, tmp_path):
     )
     assert {run.data.params["augment"] for run in trials} == {"False"}
     used = {(run.data.params["features"], *(k for k in run.data.params if "coeff" in k)) for run in trials}
-    assert used == {(name, f"features.{name}.coefficients") for name in SPACE["features"]}
+    assert used == {(name, f"features.{name}.bands") for name in SPACE["features"]}
     few = next(run for run in trials if run.data.params["features"] == "few")
     assert reading.load(artifact(client, few, "params.yaml", tmp_path)).models["mcnn"].features == "few"
 
