@@ -97,7 +97,11 @@ def built(tmp_path_factory):
     folder = make_project(tmp_path_factory.mktemp("mlflow") / "project", PARAMS)
     commit(folder)
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
-        run_stages("preprocess", "separator", "train mcnn", "predict mcnn")
+        run_stages("preprocess")
+        manifest = json.loads((path := folder / "build/corpora/main/corpus.json").read_text())
+        manifest["tracks"][-1]["vocals"] = []  # so that even a perfect model has mistakes to show
+        path.write_text(json.dumps(manifest))
+        run_stages("separator", "train mcnn", "predict mcnn")
         for name in ("twin", "mcnn_holdout", "mcnn_tuned"):
             copy_run(name)
         repeat_trial("mcnn_tuned", trials=2)  # so that there is a spread
@@ -202,7 +206,7 @@ def test_a_search_and_its_trials(built, tmp_path):
         REASON,
     )
     assert {run.data.params["augment"] for run in trials} == {"False"}
-    used = {(run.data.params["features"], *(k for k in run.data.params if "coeff" in k)) for run in trials}
+    used = {(run.data.params["features"], *(k for k in run.data.params if "bands" in k)) for run in trials}
     assert used == {(name, f"features.{name}.bands") for name in SPACE["features"]}
     few = next(run for run in trials if run.data.params["features"] == "few")
     assert reading.load(artifact(client, few, "params.yaml", tmp_path)).models["mcnn"].features == "few"
