@@ -109,7 +109,8 @@ stages:
     outs: [build/ensembles]
   evaluate:
     cmd: singdet stage evaluate
-    deps: [build/plan/evaluate.json, build/corpora, build/predictions, build/ensembles, build/models, build/students]
+    deps: [build/plan/evaluate.json, build/corpora, build/separator, build/predictions, build/ensembles,
+      build/models, build/students]
     outs: [build/evaluation, reports/results.csv, reports/comparisons.csv, reports/curves, reports/plots]
     metrics: [reports/metrics.json]
   stress:

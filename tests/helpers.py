@@ -184,6 +184,19 @@ def write(path, text):
     return path
 
 
+def open_chromium(*flags):
+    """It can reach no host but this one."""
+    if not (driver := shutil.which("chromedriver")):
+        pytest.skip("Chromium and its driver are not installed")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    only_here = ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    for flag in ("headless", "disable-gpu", *only_here, *flags, *["no-sandbox"] * (os.getuid() == 0)):
+        options.add_argument(f"--{flag}")
+    return webdriver.Chrome(options, webdriver.ChromeService(driver))
+
+
 def require_weights(extract):
     """Tests download an encoder, which is up to 1 GB, only where SINGDET_TEST_DOWNLOADS is set."""
     import huggingface_hub

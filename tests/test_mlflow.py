@@ -1,7 +1,6 @@
 """What MLflow shows of a tiny project: through its client, in its UI, on a server and in an old database."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -25,6 +24,7 @@ from helpers import (
     listens,
     make_project,
     mlflow_client,
+    open_chromium,
     singdet,
     start,
     wait_for,
@@ -363,19 +363,11 @@ def test_a_port_that_is_taken_is_named(copy):
 
 
 def test_the_ui_in_a_new_browser(built):
-    if not (driver := shutil.which("chromedriver")):
-        pytest.skip("Chromium and its driver are not installed")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    only_here = ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    for flag in ("headless", "window-size=3400,1200", *only_here, *["no-sandbox"] * (os.getuid() == 0)):
-        options.add_argument(f"--{flag}")
     command = [sys.executable, "-m", "singdet", "ui", "--no-browser", "--port", free_port()]
     runs, table = by_name(mlflow_client(built)), results.read(built / results.TABLE).query("task == 'clip'")
     with (
         serving(command, built, stdout=subprocess.PIPE, text=True) as server,
-        webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser,
+        open_chromium("window-size=3400,1200") as browser,
     ):
 
         def texts(selector):

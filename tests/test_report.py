@@ -1,7 +1,6 @@
 """The report of a small study, in a browser and as files."""
 
 import json
-import os
 import re
 import shutil
 from xml.etree import ElementTree
@@ -10,7 +9,7 @@ import pandas as pd
 import pytest
 import vl_convert
 
-from helpers import TINY, make_project, run, stage, wait_for, write, write_audio
+from helpers import TINY, make_project, open_chromium, run, stage, wait_for, write, write_audio
 from singdet.lab import datasets
 from singdet.lab.evaluation import results
 from singdet.lab.project import reading
@@ -63,15 +62,7 @@ def summary(done):
 
 @pytest.fixture(scope="module")
 def chromium():
-    if not (driver := shutil.which("chromedriver")):
-        pytest.skip("Chromium and its driver are not installed")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    offline = ["disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"]
-    for flag in ("headless", "disable-gpu", *offline, *["no-sandbox"] * (os.getuid() == 0)):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+    with open_chromium() as browser:
         yield browser
 
 

@@ -26,7 +26,7 @@ def test_a_bundle(tmp_path):
 def test_results_gain_the_new_columns_and_lose_nothing(tmp_path):
     results.write(tmp_path / "results.csv", results.read(OLD / "results.csv"))
     old, new = ((folder / "results.csv").read_text().splitlines() for folder in (OLD, tmp_path))
-    assert new == [old[0] + ",calibration_error,speed", *(row + ",," for row in old[1:])]
+    assert new == [old[0] + ",calibration_error,speed,onset_f1,offset_f1", *(row + ",,,," for row in old[1:])]
 
 
 def test_a_run_and_the_settings():

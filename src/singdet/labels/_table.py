@@ -69,7 +69,7 @@ def _refuse_thousands(entries: list[Entry], lines: dict[str, str]) -> None:
 
 def _entries(lines: list[tuple[str, str]]) -> list[Entry]:
     for index, (where, line) in enumerate(lines[:20]):
-        if header := _header(where, line.lstrip("# ")):
+        if header := header_of(where, line.lstrip("# ")):
             for above in _uncommented(lines[:index]):
                 if _bare_row(*above) or _starts_with_two_numbers(above[1]):
                     raise RowError(above[0], "comes before the header; move it below, or start it with #")
@@ -107,14 +107,14 @@ def _uncommented(lines: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(where, line) for where, line in lines if not COMMENT.match(line)]
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def cells_of(line: str, delimiter: str) -> list[str]:
     line = " ".join(line.split()) if delimiter == " " else line
     return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
-def _header(where: str, line: str) -> Header | None:
+def header_of(where: str, line: str) -> Header | None:
     for delimiter in DELIMITERS:
-        names = _cells(line, delimiter)
+        names = cells_of(line, delimiter)
         # With spaces, a title such as "labels from start to end" would pass for a header.
         if not (columns := _columns.recognise(where, names, may_be_prose=delimiter == " ")):
             continue
@@ -124,7 +124,7 @@ def _header(where: str, line: str) -> Header | None:
 
 
 def _headed_cells(where: str, line: str, header: Header) -> dict[str, str]:
-    cells, last = _cells(line, header.delimiter), header.width - 1
+    cells, last = cells_of(line, header.delimiter), header.width - 1
     if header.delimiter == " " and last in map(header.columns.positions.get, ("label", "words")):
         cells[last:] = [" ".join(cells[last:])]
     if any(cells[header.width :]):
@@ -137,7 +137,7 @@ def _headed_cells(where: str, line: str, header: Header) -> dict[str, str]:
 def _bare_row(where: str, line: str) -> Row | None:
     """Without a header the two times are start and end, and the label stands before or after them."""
     for delimiter in ("\t", ";", " ", ","):  # spaces before commas, which can be decimal
-        cells = [cell for cell in _cells(RANGE.sub(delimiter, line, count=1), delimiter) if cell]
+        cells = [cell for cell in cells_of(RANGE.sub(delimiter, line, count=1), delimiter) if cell]
         if delimiter == " " and any(cell.endswith(",") for cell in cells):
             continue
         times = [seconds(cell) for cell in cells]
@@ -161,7 +161,7 @@ def _is_title(line: str) -> bool:
     if not words:
         return False
     several_cells = (
-        any(len([c for c in _cells(line, d) if c]) > 1 for d in "\t;") or line.strip(",").count(",") > 1
+        any(len([c for c in cells_of(line, d) if c]) > 1 for d in "\t;") or line.strip(",").count(",") > 1
     )
     # One whole number after a word, as in "take 2", is no time. Digits in any other way could be.
     runs_of_digits = len(re.findall(r"\d+", re.sub(r"\.(mp3|mp4|m4a)\b", "", undated)))
