@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from singdet.lab import ensembles, evaluation
-from singdet.lab.evaluation import comparison
+from singdet.lab.evaluation import comparison, scores
 from singdet.lab.evaluation.predictions import Predictions
+from singdet.lab.parts import combiners
+from singdet.lab.runs import ensembles
 from singdet.timeline import Segments, Series
 
 
@@ -35,7 +36,7 @@ def test_holm():
 
 def test_boundaries_match_their_own_kind_and_skip_the_ends_of_the_file():
     truth, estimate = Segments.of([(0, 4), (6, 9)], 20), Segments.of([(1, 5.5), (7, 9.25)], 20)
-    assert evaluation.boundary_distances(truth, estimate) == [1, 1.5, 0.25]
+    assert scores.boundary_distances(truth, estimate) == [1, 1.5, 0.25]
 
 
 def test_votes_on_clips_and_on_the_finest_grid():
@@ -46,7 +47,7 @@ def test_votes_on_clips_and_on_the_finest_grid():
         for clip, hop in ((0.6, 0.5), (0.6, 0.1), (0.0, 0.5))
     ]
     for soft, expected in ((False, 2 / 3), (True, 0.4)):
-        found = ensembles.combined(members, ensembles.vote(soft=soft))
+        found = ensembles.combined(members, combiners.vote(soft=soft))
         np.testing.assert_allclose(found.clips["main"], [expected, np.nan])
         np.testing.assert_allclose(found.songs["main", 0].values, [expected] * 20)
 
@@ -55,5 +56,5 @@ def test_votes_on_clips_and_on_the_finest_grid():
 def test_a_post_classifier_learns_whom_to_trust(hidden_units):
     outputs = np.random.default_rng(0).random((400, 3))
     truth = outputs[:, 1] > 0.5
-    combine = ensembles.post_classifier(outputs[:200], truth[:200], hidden_units=hidden_units, seed=0)
+    combine = combiners.post_classifier(outputs[:200], truth[:200], hidden_units=hidden_units, seed=0)
     assert np.mean((combine(outputs[200:]) > 0.5) == truth[200:]) > 0.95

@@ -1,6 +1,7 @@
 """A researcher's own study, with the plug-ins of docs/plugins.md. `make wheel` runs this from a wheel too."""
 
 import json
+import math
 import pickle
 import re
 import shutil
@@ -84,6 +85,8 @@ def test_a_new_test_corpus_and_a_new_test_song_train_nothing(study):
     table = Project(study).results().query("run == 'gru' and task == 'frame'")
     assert dict(zip(table["test_data"], table["n"], strict=True)) == {"demo": 6000, "spans": 2000}
     assert Project(study).results()["best_test_accuracy"].isna().all()  # the curves are of other songs
+    (trial,) = (r for r in all_runs(mlflow_client(study)) if r.info.run_name == "gru #0")
+    assert math.isnan(trial.data.metrics["best_test_accuracy"]) and trial.data.metrics["frame_n"] == 6000
     commit(study)
 
 

@@ -186,7 +186,8 @@ def test_every_score_in_mlflow_is_that_of_results_csv(done):
         own = row.test_data == ("demo" if row.run == "mcnn_on_demo" else "mine")
         prefix = ("" if own else f"{row.test_data}/") + ("frame_" if row.task == "frame" else "")
         for score in ("accuracy", "vocal_missed", "false_vocal", "precision", "recall", "f1"):
-            assert runs[f"{row.run} #0"][prefix + score] == getattr(row, score), (row.run, prefix + score)
+            shown = runs[f"{row.run} #0"].get(prefix + score, np.nan)  # 0/0 is no score
+            np.testing.assert_equal(shown, getattr(row, score), f"{row.run} {prefix}{score}")
         if own:
             assert runs[row.run][f"{prefix}accuracy_mean"] == row.accuracy
     assert "frame_test_accuracy" in runs["fast #0"] and "test_accuracy" not in runs["fast #0"]

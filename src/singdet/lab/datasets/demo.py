@@ -62,7 +62,7 @@ def _track(plan: Plan, split: str, number: int) -> Track:
     return Track(f"{split} {number}", load, split, columns={"genre": name} if name else {})
 
 
-def _song(seed: list[int], seconds: int, genre: Genre) -> Recording:
+def _song(seed: list[int], seconds: int, genre: Genre = PLAIN) -> Recording:
     """Passages of singing alternate with passages of a lead instrument, over one band."""
     rng = np.random.default_rng(seed)
     key_hz, singer = 110 * 2 ** rng.random(), _synthesis.Singer.draw(rng)

@@ -87,6 +87,12 @@ def columns(run: Run, rows: list[Row]) -> tuple[dict[str, float], dict[str, str]
     return numbers, text
 
 
+def blanks(run: Run, rows: list[Row]) -> list[str]:
+    """The names that the empty cells of a trial's rows would have."""
+    filled = [{column: 0.0 if pd.isna(value) else value for column, value in row.items()} for row in rows]
+    return sorted(columns(run, filled)[0].keys() - columns(run, rows)[0].keys())
+
+
 def final_scores(run: Run, trial: Trial, scores: dict[str, float]) -> dict[str, float]:
     """A list of runs shows a curve's last epoch, so the chosen epoch's accuracies have `chosen_` names."""
     prefix = PREFIXES[run.curve_task]

@@ -107,6 +107,8 @@ class StoredRun:
         entry.tags |= text
         if is_over:
             entry.scores = shown.final_scores(self.run, trial, scores)
+            blanks = shown.blanks(self.run, self._rows.get(trial.number, []))
+            entry.blanks = [name.replace("valid_accuracy", "chosen_valid_accuracy") for name in blanks]
         if is_over and self.is_search:
             entry.files[artifacts.PARAMS] = self._search_params_file(trial)
         elif self.is_scored:

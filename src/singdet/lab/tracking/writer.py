@@ -1,6 +1,7 @@
 """Bringing one MLflow run to a wanted state, by writing only what it lacks."""
 
 import hashlib
+import math
 import os
 import socket
 import time
@@ -33,6 +34,7 @@ class Entry:
     parameters: dict[str, str]
     datasets: list[Any]
     scores: dict[str, float] = field(default_factory=dict)
+    blanks: list[str] = field(default_factory=list)  # scores that it has no value for
     curves: list[dict[str, float]] = field(default_factory=list)
     description: str = ""
     files: dict[str, bytes] = field(default_factory=dict)
@@ -75,6 +77,9 @@ def update(client: Any, run: Any, entry: Entry) -> None:
         of_model = model if name in MODEL_SCORES else None
         if found.metrics.get(name) != value or (of_model and MODEL in tags):
             metrics.append(Metric(name, value, now, 0, model_id=of_model))
+    # MLflow cannot delete a metric, so one that the results have since lost becomes NaN.
+    lost = [name for name in entry.blanks if not math.isnan(found.metrics.get(name, math.nan))]
+    metrics += [Metric(name, math.nan, now, 0) for name in lost]
     parameters = [Param(*pair) for pair in entry.parameters.items() if pair[0] not in found.params]
     client.log_batch(run_id, metrics, parameters, [RunTag(*t) for t in tags.items() - found.tags.items()])
     end_time = run.info.start_time + round(entry.seconds * 1000)
