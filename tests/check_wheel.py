@@ -8,17 +8,19 @@ train nothing when each further Python pulls it.
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import tomllib
 from base64 import b64encode
 from pathlib import Path
 from shutil import which
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
+import requests
 from packaging.version import Version
 
-from helpers import ROOT, commit, noise, write_audio
+from helpers import ROOT, commit, free_port, listens, noise, start, wait_for, write_audio
 from singdet.lab.project import edits
 
 OLDEST_PYTHON = "3.11"
@@ -36,7 +38,7 @@ def new_environment(uv, python, work):
         "VIRTUAL_ENV": str(programs.parent),
     }
     environment.pop("PYTHONPATH", None)
-    environment |= {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_ENV_ROOT": str(work / "mlflow")}
+    environment |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
 
     def run(*command, folder=work):
         done = subprocess.run(
@@ -74,6 +76,26 @@ def check_lowest_bounds(uv, python, wheel, work):
             assert Version(installed[name]) == Version(bound), f"raise {name} to {installed[name]}"
 
 
+def check_serving(programs, project, song):
+    """In an environment that MLflow makes, which has no singdet."""
+    port = free_port()
+    command = [programs / "mlflow", "models", "serve", "-m", "models:/fast@champion", "--env-manager", "uv"]
+    quiet = {"MLFLOW_DISABLE_TELEMETRY": "true"}
+    with TemporaryDirectory() as root, TemporaryFile("w+") as log:  # MLflow cannot take a space in this path
+        options = {"start_new_session": True, "stdout": log, "stderr": log}
+        server = start([*command, "--port", port], project, quiet | {"MLFLOW_ENV_ROOT": root}, **options)
+        wait_for(lambda: listens(port) or server.poll() is not None, 600)
+        log.seek(0)
+        assert server.poll() is None, log.read()
+        try:
+            body = {"dataframe_records": [{"audio": b64encode(song.read_bytes()).decode()}]}
+            answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
+            assert answer.json()["predictions"][0]["duration_s"] == 3, answer.text
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+
+
 def check_latest(uv, python, wheel, work, earlier):
     """Returns a project that has run. `earlier` is one that another Python ran."""
     run, programs = new_environment(uv, python, work)
@@ -108,11 +130,7 @@ def check_latest(uv, python, wheel, work, earlier):
     assert "lehner2014" in (project / "reports/index.html").read_text(encoding="utf-8")
     assert "a song.wav" in run(singdet, "detect", song, "--model", project / "build/bundles/fast")
 
-    # MLflow makes an environment of its own, which has no singdet.
-    request = work / "request.json"
-    request.write_text(json.dumps({"dataframe_records": [{"audio": b64encode(song.read_bytes()).decode()}]}))
-    serve = ["models", "predict", "-m", "models:/fast@champion", "-i", request, "--env-manager", "uv"]
-    assert "has_vocals" in run(programs / "mlflow", *serve, folder=project)
+    check_serving(programs, project, song)
     return project
 
 
