@@ -7,7 +7,6 @@ that it learns from, and nothing that it is only tested on. Neither depends on t
 from pathlib import Path
 
 from singdet.errors import SettingsError
-from singdet.features import FeatureSet
 from singdet.fingerprints import digest, file_digest, fingerprint
 from singdet.lab import layout
 from singdet.lab.corpora.cache import features_key
@@ -83,13 +82,14 @@ def separator_settings(config: Config) -> Separator | None:
     trained = [
         recipe for run in config.runs.values() if run.is_trained for recipe in recipes(config, run.name)
     ]
-    if not any(_is_separated(extract) for recipe in trained for extract in recipe.feature_sets().values()):
+    extracts = [extract for recipe in trained for extract in recipe.feature_sets().values()]
+    if not any(_is_the_separators(path) for extract in extracts for path in extract.files()):
         return None
-    return config.separator.model_copy(update={"epochs": config.separator.epochs or config.train.epochs})
+    return _separator_with_epochs(config)
 
 
 def separator_definition(config: Config) -> str:
-    settings = config.separator.model_dump() | {"epochs": config.separator.epochs or config.train.epochs}
+    settings = _separator_with_epochs(config).model_dump()
     return digest(settings, config.train.seed, _training_code([separator.__name__]))
 
 
@@ -117,15 +117,19 @@ def recipe_definition(config: Config, recipe: Recipe) -> str:
     modules += [distillation.__name__] if recipe.teacher else []
     modules += [module for extract in extracts for module in extract.modules()]
     files = [
-        separator_definition(config) if path.parent == layout.SEPARATOR else file_digest(path)
+        separator_definition(config) if _is_the_separators(path) else file_digest(path)
         for extract in extracts
         for path in extract.files()
     ]
     return digest(recipe.model_dump(mode="json", exclude={"name"}), _training_code(modules), files)
 
 
-def _is_separated(extract: FeatureSet) -> bool:
-    return any(Path(path).parent == layout.SEPARATOR for path in extract.files())
+def _separator_with_epochs(config: Config) -> Separator:
+    return config.separator.model_copy(update={"epochs": config.separator.epochs or config.train.epochs})
+
+
+def _is_the_separators(path: Path) -> bool:
+    return path.parent == layout.SEPARATOR
 
 
 def _training_code(modules: list[str]) -> str:

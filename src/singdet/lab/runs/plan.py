@@ -90,12 +90,14 @@ def further_mistakes(reading: Reading) -> list[str]:
                     baselines.identity(entry)
                 except SettingsError as error:
                     mistakes.append(f"{key}: {error}")
-            elif isinstance(entry, Network) and entry.features in config.features and not reading.blames(key):
-                networks[key] = config.recipe(name) if config.runs[name].entry is entry else None
+            elif isinstance(entry, Network) and entry.features in config.features:
+                has_its_name = config.runs[name].entry is entry  # which another run can have taken
+                if has_its_name and not reading.blames(key):
+                    networks[key] = config.recipe(name)
     for name, search in config.tune.models.items():
-        if networks.get(f"models.{name}") and search.known and not reading.blames(f"tune.models.{name}"):
+        if f"models.{name}" in networks and search.known and not reading.blames(f"tune.models.{name}"):
             networks[f"tune.models.{name}.known"] = config.recipe(name, search.known)
-    return mistakes + _misfits(config, {key: recipe for key, recipe in networks.items() if recipe})
+    return mistakes + _misfits(config, networks)
 
 
 def _misfits(config: Config, networks: dict[str, Recipe]) -> list[str]:

@@ -18,11 +18,7 @@ PARTS = {"models": ("models", "holdout", "tuned", "cross"), "fusion": ("fusion",
 def main(config: Config, part: str) -> None:
     if part == "separator":
         _refuse_leaks(config)
-        found = (
-            {"separator": keys.separator_key(config)}
-            if keys.separator_settings(config)
-            else {"separator": ""}
-        )
+        found = {"separator": keys.separator_key(config) if keys.separator_settings(config) else ""}
     else:
         found = {run.name: _key(config, run.name) for run in config.runs.values() if run.group in PARTS[part]}
     for name, key in (found or {".none": ""}).items():
